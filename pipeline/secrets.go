@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"bytes"
+	"cmp"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+
+	"thresh/pipeline/jsonl"
+)
+
+const redacted = "[redacted]"
+
+// A secret shorter than these could be an ordinary word, such as the "test"
+// that a local server takes as its key. Masking it would corrupt data.
+const (
+	shortestInMessages = 4
+	shortestInData     = 8
+)
+
+// Secrets masks keys and passwords in what servers send back.
+type Secrets struct {
+	spellings []string // longest first, so that no part of a longer one is left
+}
+
+// NewSecrets returns a masker of values, in the spellings that servers echo.
+func NewSecrets(values ...string) Secrets {
+	var spellings []string
+	for _, value := range values {
+		if len(value) < shortestInMessages {
+			continue
+		}
+		quoted := jsonl.AppendString(nil, value)
+		spellings = append(spellings, value, string(quoted[1:len(quoted)-1]), strings.ReplaceAll(value, "/", `\/`),
+			url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value))
+	}
+	slices.SortFunc(spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return Secrets{slices.Compact(spellings)}
+}
+
+// Message masks the secrets in a message.
+func (s Secrets) Message(text string) string {
+	for _, secret := range s.spellings {
+		text = strings.ReplaceAll(text, secret, redacted)
+	}
+	return text
+}
+
+// Data masks the secrets in an answer or a page.
+func (s Secrets) Data(data []byte) []byte {
+	for _, secret := range s.spellings {
+		if len(secret) >= shortestInData && bytes.Contains(data, []byte(secret)) {
+			data = bytes.ReplaceAll(data, []byte(secret), []byte(redacted))
+		}
+	}
+	return data
+}

@@ -1,0 +1,181 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Record is what the summaries of both phases begin with.
+type Record struct {
+	Phase   Phase     `json:"phase"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Exit    Code      `json:"exit"`
+	// Stopped says why the run ended early; it is null if the run reached its end.
+	Stopped *string `json:"stopped"`
+	Message string  `json:"message,omitempty"`
+}
+
+// Header gives access to the record within a phase's summary.
+func (r *Record) Header() *Record { return r }
+
+// Conclude records how the run ended.
+func (r *Record) Conclude(err error) {
+	r.Seconds = time.Since(r.Started).Round(time.Millisecond).Seconds()
+	r.Exit = CodeOf(err)
+	if err != nil {
+		r.Message = err.Error()
+	}
+	if reason := ReasonOf(err); reason != "" {
+		r.Stopped = &reason
+	}
+}
+
+// StoppedFor reports whether the run ended early for the given reason.
+func (r *Record) StoppedFor(reason string) bool { return r.Stopped != nil && *r.Stopped == reason }
+
+// Reasons for stopping that more than one package must recognise.
+const (
+	Killed  = "killed"
+	Locked  = "locked"
+	Blocked = "blocked"
+)
+
+// Summary is a CollectSummary or a TransformSummary.
+type Summary interface{ Header() *Record }
+
+// CollectSummary describes one run of collect.
+type CollectSummary struct {
+	Record
+	Pages       int  `json:"pages"`
+	Queued      int  `json:"queued"`
+	Requests    int  `json:"requests"`
+	Reused      int  `json:"reused_pages"`
+	FailedPages int  `json:"failed_pages"`
+	DeadLinks   int  `json:"dead_links"`
+	Skipped     int  `json:"skipped_links"`
+	Disallowed  int  `json:"disallowed"`
+	EmptyPages  int  `json:"empty_pages"`
+	Resumed     bool `json:"resumed"`
+	// Partial means that part of the site went unseen, so absence proved nothing.
+	Partial   bool `json:"partial"`
+	Published bool `json:"published"`
+
+	Items     int `json:"items"`
+	New       int `json:"new"`
+	Changed   int `json:"changed"`
+	Unchanged int `json:"unchanged"`
+	Gone      int `json:"gone"`
+	// Kept counts earlier items that this crawl could neither see nor rule out.
+	Kept       int `json:"kept"`
+	Duplicates int `json:"duplicates"`
+	// Dropped counts items that lacked their id or a required field.
+	Dropped int `json:"dropped"`
+
+	Fields []FieldFill `json:"fields,omitempty"`
+	Output string      `json:"output"`
+}
+
+// FieldFill says how often a field had a value.
+type FieldFill struct {
+	Name   string `json:"name"`
+	Filled int    `json:"filled"`
+	Of     int    `json:"of"`
+	// Misfits counts values that were not of the field's type and became null.
+	Misfits int    `json:"misfits,omitempty"`
+	Example string `json:"misfit_example,omitempty"`
+}
+
+// Rate returns the filled share, from 0 to 1.
+func (f FieldFill) Rate() float64 { return float64(f.Filled) / float64(max(f.Of, 1)) }
+
+// TransformSummary describes one run of transform. Items is always Done + Failed + Pending.
+type TransformSummary struct {
+	Record
+	DryRun    bool `json:"dry_run,omitempty"`
+	Items     int  `json:"items"`
+	Done      int  `json:"done"`
+	Failed    int  `json:"failed"`
+	Pending   int  `json:"pending"`
+	Permanent int  `json:"permanent"`
+	// Written counts the lines that this run added or replaced.
+	Written    int `json:"written"`
+	Pruned     int `json:"pruned,omitempty"`
+	Duplicates int `json:"duplicates,omitempty"`
+	Spend
+	Steps  []StepSummary `json:"steps"`
+	Output string        `json:"output"`
+}
+
+// StepSummary is one step's share of a run.
+type StepSummary struct {
+	Name string `json:"name"`
+	Spend
+	// Sent counts distinct inputs: answered in a run, to be sent in a forecast.
+	Sent int `json:"sent"`
+	// Seconds and Estimate belong to forecasts.
+	Seconds  float64 `json:"seconds,omitempty"`
+	Estimate bool    `json:"estimate,omitempty"`
+}
+
+// Spend is what was bought and what the cache made unnecessary.
+type Spend struct {
+	Requests        int     `json:"requests"`
+	CacheHits       int     `json:"cache_hits"`
+	Characters      int     `json:"characters"`
+	InputTokens     int     `json:"input_tokens"`
+	OutputTokens    int     `json:"output_tokens"`
+	Cost            float64 `json:"cost"`
+	SavedCharacters int     `json:"saved_characters"`
+	SavedCost       float64 `json:"saved_cost"`
+}
+
+// Add adds other to s.
+func (s *Spend) Add(other Spend) {
+	s.Requests += other.Requests
+	s.CacheHits += other.CacheHits
+	s.Characters += other.Characters
+	s.InputTokens += other.InputTokens
+	s.OutputTokens += other.OutputTokens
+	s.Cost += other.Cost
+	s.SavedCharacters += other.SavedCharacters
+	s.SavedCost += other.SavedCost
+}
+
+// Failure is a line of failures.jsonl.
+type Failure struct {
+	ID        json.RawMessage `json:"id"`
+	Step      string          `json:"step"`
+	Reason    string          `json:"reason"`
+	Permanent bool            `json:"permanent"`
+	Message   string          `json:"message"`
+	Status    int             `json:"status,omitempty"`
+	Line      int             `json:"line,omitempty"`
+	Time      time.Time       `json:"time,omitzero"`
+	// Strikes counts the runs in which this input, sent alone, drew a 4xx.
+	Strikes int `json:"strikes,omitempty"`
+	// Key identifies the question that failed, and Rev the version of the item.
+	Key string `json:"key,omitempty"`
+	Rev string `json:"rev,omitempty"`
+}
+
+// FailedPage is a line of failed-pages.jsonl.
+type FailedPage struct {
+	URL     string `json:"url"`
+	Type    string `json:"type"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Status  int    `json:"status,omitempty"`
+	// HTML and Screenshot are paths within the data folder.
+	HTML       string `json:"html,omitempty"`
+	Screenshot string `json:"screenshot,omitempty"`
+}
+
+// Change is a line of changes.jsonl.
+type Change struct {
+	// Time is when the crawl that found the change was started.
+	Time   time.Time       `json:"time"`
+	ID     json.RawMessage `json:"id"`
+	Change string          `json:"change"`
+	Fields []string        `json:"fields,omitempty"`
+}
