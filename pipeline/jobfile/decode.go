@@ -115,7 +115,7 @@ func (d decoder) single(node *yaml.Node, k key) error {
 	switch at := d.file.at(node); {
 	case node.Kind != yaml.ScalarNode:
 		return at.Errorf("%s takes a single value; put quotes around one that starts with [ or {", k.name)
-	case isNull(node):
+	case IsNull(node):
 		return at.Errorf("%s has no value; put quotes around one that starts with #", k.name)
 	}
 	return nil

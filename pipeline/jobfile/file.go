@@ -64,7 +64,7 @@ func Parse(path string, text []byte) (*File, error) {
 		if root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
 			root = root.Content[0]
 		}
-		if isNull(root) {
+		if IsNull(root) {
 			continue
 		}
 		if file.root != nil {

@@ -30,7 +30,8 @@ func Member(node *yaml.Node, name string) *yaml.Node {
 	return nil
 }
 
-func isNull(node *yaml.Node) bool { return node.IsZero() || node.ShortTag() == "!!null" }
+// IsNull reports whether a node has no value.
+func IsNull(node *yaml.Node) bool { return node.IsZero() || node.ShortTag() == "!!null" }
 
 func listOf(node *yaml.Node) []*yaml.Node {
 	if node.Kind == yaml.SequenceNode {

@@ -141,7 +141,7 @@ func appendJSON(dst []byte, at Pos) (_ []byte, err error) {
 	default:
 		text, err := at.expand(node.Value)
 		switch {
-		case isNull(node):
+		case IsNull(node):
 			return append(dst, "null"...), err
 		case node.ShortTag() == "!!bool":
 			return strconv.AppendBool(dst, strings.EqualFold(text, "true")), err

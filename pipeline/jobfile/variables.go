@@ -4,6 +4,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
 var (
@@ -35,4 +37,12 @@ func (p Pos) expand(text string) (expanded string, err error) {
 		return value
 	})
 	return expanded, err
+}
+
+// Expanded returns text with its variables replaced, or as it is if one is unset.
+func Expanded(text string) string {
+	if expanded, err := (Pos{&File{}, &yaml.Node{}}).expand(text); err == nil {
+		return expanded
+	}
+	return text
 }

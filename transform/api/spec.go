@@ -1,0 +1,64 @@
+// Package api speaks to the JSON APIs that job files describe: it builds
+// requests, names them for the cache, and tells answers from failures.
+package api
+
+import "thresh/pipeline/jobfile"
+
+// Spec is the part of a step that describes its API.
+type Spec struct {
+	Preset  string                    `yaml:"preset" doc:"a ready-made step; thresh presets lists them"`
+	With    jobfile.Map[jobfile.JSON] `yaml:"with" doc:"the preset's settings"`
+	Key     *jobfile.Text             `yaml:"key" doc:"the API key, if it is not in the vendor's usual variable"`
+	URL     string                    `yaml:"url" doc:"where requests go"`
+	Method  string                    `yaml:"method" doc:"POST with a body, else GET"`
+	Auth    *Auth                     `yaml:"auth" doc:"the secret and where it goes; never part of the cache key"`
+	Headers jobfile.Map[jobfile.Text] `yaml:"headers" doc:"request headers; values may hold {{input}}"`
+	Query   jobfile.Map[string]       `yaml:"query" doc:"query parameters; values may hold {{input}}"`
+	Body    jobfile.JSON              `yaml:"body" doc:"the JSON body; strings may hold {{input}}, or be {{inputs}} in a batch"`
+	Batch   *Batch                    `yaml:"batch" doc:"send many inputs in one request"`
+	Result  jobfile.Path              `yaml:"result" doc:"gjson path of the result; the whole answer if absent"`
+	Schema  jobfile.JSON              `yaml:"schema" doc:"a JSON Schema that the result, read as JSON, must meet"`
+	Errors  []Rule                    `yaml:"errors" doc:"rules tried in order, before the defaults"`
+	Usage   UsagePaths                `yaml:"usage" doc:"where answers report what was billed"`
+	Timeout jobfile.Duration          `yaml:"timeout,positive" default:"60s" doc:"limit on one request"`
+}
+
+// Auth says where the secret goes.
+type Auth struct {
+	jobfile.Pos
+	Bearer *jobfile.Text       `yaml:"bearer" doc:"sent as Authorization: Bearer"`
+	Header string              `yaml:"header" doc:"the header that carries value"`
+	Query  string              `yaml:"query" doc:"the query parameter that carries value"`
+	Body   string              `yaml:"body" doc:"the body member that carries value"`
+	Value  *jobfile.Text       `yaml:"value" doc:"the secret"`
+	Prefix string              `yaml:"prefix" doc:"text put before the secret"`
+	Hosts  jobfile.Map[string] `yaml:"hosts" doc:"ending of a secret: the host that serves such keys"`
+}
+
+// Batch says how inputs are grouped and their results found.
+type Batch struct {
+	Size    int          `yaml:"size,positive" default:"50" doc:"most inputs in a request"`
+	Bytes   int          `yaml:"bytes,positive" default:"4194304" doc:"most bytes in a request"`
+	Item    jobfile.JSON `yaml:"item" doc:"what each element of {{inputs}} looks like; the bare input if absent"`
+	Results jobfile.Path `yaml:"results" doc:"gjson path of the list of results; the whole answer if absent"`
+	Index   jobfile.Path `yaml:"index" doc:"path, within a result, of its input's position; by order if absent"`
+}
+
+// Rule recognises one kind of reply. All the conditions given must hold.
+type Rule struct {
+	jobfile.Pos `json:"-"`
+	Status      []int        `yaml:"status" doc:"HTTP statuses"`
+	Path        jobfile.Path `yaml:"path" doc:"gjson path to look at; the whole reply if absent"`
+	Match       []string     `yaml:"match" doc:"text that it contains, in any case; any one of a list"`
+	Equals      []string     `yaml:"equals" doc:"text that it is; any one of a list"`
+	Absent      bool         `yaml:"absent" doc:"the path is missing, null or empty"`
+	Wait        jobfile.Path `yaml:"wait" doc:"gjson path of how long to wait"`
+	Reason      Reason       `yaml:"reason,required" enum:"too_large,unusable,rate_limit,api_error,auth,quota,no_text,no_result,ok" doc:"what the reply means"`
+}
+
+// UsagePaths locate the billed amounts in an answer. The values at a list of paths are summed.
+type UsagePaths struct {
+	InputTokens  []jobfile.Path `yaml:"input_tokens" doc:"usage.prompt_tokens or usage.input_tokens if absent"`
+	OutputTokens []jobfile.Path `yaml:"output_tokens" doc:"usage.completion_tokens or usage.output_tokens if absent"`
+	Characters   []jobfile.Path `yaml:"characters" doc:"the inputs' characters are counted if absent"`
+}

@@ -1,0 +1,309 @@
+package transform
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"thresh/cache"
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/pace"
+	"thresh/pipeline/progress"
+)
+
+// lane is one step at work.
+type lane struct {
+	queue
+	health
+	gate     *pace.Gate
+	tokens   pace.TokenWindow
+	summary  *pipeline.StepSummary
+	inFlight int
+	// hadText means that some item gave the step an input; known, that it has had an answer, in any run.
+	hadText, known bool
+	// stopped means that it sends no more; outage, that this is for failing on everything.
+	stopped, outage bool
+}
+
+func (l *lane) idle() bool { return l.inFlight == 0 && l.empty() }
+
+// engine is one goroutine that owns all of a run's state. Workers only send a
+// request and store its answers, so what they hand back is already safe on disk.
+type engine struct {
+	walker
+	lanes    []*lane
+	lines    *jsonl.Appender
+	failures *jsonl.Appender
+	chunks   *chunkLog
+	summary  *pipeline.TransformSummary
+
+	// queued are the items that have not been looked at yet.
+	queued []int32
+	asked  map[cache.Key]*question
+	// room is how many more items may send anything, under --limit.
+	room int
+	// committed is what has been spent, and the most that what is in flight may cost.
+	committed charge
+	inFlight  int
+	work      chan exchange
+	returned  chan exchange
+
+	// outcome is the gravest reason for which anything was stopped.
+	outcome error
+	// fault is a local error, after which nothing more is written.
+	fault error
+}
+
+func newEngine(w walker, summary *pipeline.TransformSummary, limit int) *engine {
+	e := &engine{walker: w, summary: summary, asked: map[cache.Key]*question{}, queued: w.todo(), room: limit}
+	if limit == 0 {
+		e.room = len(e.queued)
+	}
+	gates, width := map[string]*pace.Gate{}, 0
+	for _, s := range e.plan.steps {
+		if gates[s.endpoint.Host] == nil {
+			gates[s.endpoint.Host] = &pace.Gate{}
+		}
+		e.lanes = append(e.lanes, &lane{
+			queue: queue{step: s}, gate: gates[s.endpoint.Host], tokens: pace.TokenWindow{PerMinute: s.TokensPerMinute},
+			summary: &summary.Steps[s.position], hadText: summary.Done > 0, known: summary.Done > 0,
+		})
+		width += min(s.Concurrency, maxWorkers)
+	}
+	e.work, e.returned = make(chan exchange), make(chan exchange, width)
+	return e
+}
+
+// run works until nothing more can be done, calling tick now and then.
+func (e *engine) run(ctx context.Context, tick func() error) {
+	defer close(e.work)
+	ticker, timer := time.NewTicker(progress.Tick), time.NewTimer(time.Hour)
+	defer ticker.Stop()
+	interrupted := ctx.Done()
+	for {
+		moreToFeed := e.feed()
+		// A full disk must be noticed before anything more is bought.
+		e.check(e.lines.Flush())
+		wake := e.dispatch()
+		if len(e.queued) == 0 && !slices.ContainsFunc(e.lanes, func(l *lane) bool { return !l.idle() }) {
+			return
+		}
+		if moreToFeed || e.hungry() {
+			wake = time.Now()
+		}
+		if timer.Stop(); !wake.IsZero() {
+			timer.Reset(time.Until(wake))
+		}
+		select {
+		case x := <-e.returned:
+			for e.settle(x); len(e.returned) > 0; {
+				e.settle(<-e.returned)
+			}
+		case <-timer.C:
+		case <-ticker.C:
+			e.check(tick())
+		case <-interrupted:
+			interrupted, e.queued = nil, nil
+			e.stopAll(context.Cause(ctx))
+		}
+	}
+}
+
+// check ends the run if err is a local fault, and reports whether all is well.
+func (e *engine) check(err error) bool {
+	if err != nil && e.fault == nil {
+		e.fault, e.queued = err, nil
+		e.stopAll(err)
+	}
+	return err == nil
+}
+
+func (e *engine) hungry() bool {
+	return len(e.queued) > 0 && !slices.ContainsFunc(e.lanes, func(l *lane) bool { return l.stocked() })
+}
+
+// feed looks at a few more items, and reports whether it could have gone on.
+func (e *engine) feed() bool {
+	const slice = 512 // few enough that requests still start on time
+	for range slice {
+		if !e.hungry() {
+			return false
+		}
+		e.feedOne(0)
+	}
+	return true
+}
+
+func (e *engine) feedOne(position int) {
+	index := e.queued[position]
+	copy(e.queued[1:], e.queued[:position])
+	e.queued = e.queued[1:]
+	e.advance(index)
+}
+
+// advance takes an item as far as it can go: to its line, to a failure, or to waiting for answers.
+func (e *engine) advance(index int32) {
+	it := &e.items[index]
+	if e.fault != nil || !e.check(e.begin(it)) {
+		return
+	}
+	for _, l := range e.lanes {
+		missing, failure, err := e.take(l.step, e.inputOf(l.step))
+		if !e.check(err) {
+			return
+		}
+		l.hadText = l.hadText || len(e.parts) > 0
+		if int(it.counted) == l.step.position {
+			it.counted++
+			for i := range e.parts {
+				if e.parts[i].result != "" {
+					countHit(l.summary, l.step, e.parts[i].load(l.step))
+					l.known = true
+				}
+			}
+		}
+		if failure != nil {
+			e.fail(it, failure)
+			return
+		}
+		if missing > 0 {
+			e.ask(l, index)
+			return
+		}
+	}
+	e.finish(it)
+}
+
+// ask queues the item's open questions, joining any that another item has asked already.
+func (e *engine) ask(l *lane, index int32) {
+	it := &e.items[index]
+	if l.stopped {
+		return
+	}
+	if !it.admitted {
+		if e.room == 0 {
+			e.note(pipeline.Stopf(pipeline.RetryLater, "limit", "stopped at --limit"))
+			return
+		}
+		it.admitted = true
+		e.room--
+	}
+	for i := range e.parts {
+		p := &e.parts[i]
+		if p.result != "" {
+			continue
+		}
+		q := e.asked[p.key]
+		if q == nil {
+			q = &question{key: p.key, text: p.text, load: p.load(l.step)}
+			if over := e.plan.config.Budget.exceededBy(l.step.worstCase(q.load)); over != "" {
+				// It could never be sent, and must not hold up the items that can.
+				e.note(pipeline.Stopf(pipeline.RetryLater, "budget", "the item on line %d alone may be over the budget of %s; raise transform.budget", it.line, over))
+				return
+			}
+			if earlier := e.verdicts.on(l.step, q.key); earlier != nil {
+				q.strikes = earlier.strikes
+			}
+			e.asked[q.key] = q
+			l.add(q)
+		}
+		q.waiters = append(q.waiters, index)
+		it.waiting++
+	}
+}
+
+// wake walks again the items that waited for nothing but q.
+func (e *engine) wake(q *question) {
+	delete(e.asked, q.key)
+	for _, index := range q.waiters {
+		if e.items[index].waiting--; e.items[index].waiting == 0 {
+			e.advance(index)
+		}
+	}
+}
+
+func (e *engine) finish(it *item) {
+	line := e.draft.finish(e.plan, e.input, it.rev)
+	if !e.check(e.chunks.record(e.earlier, line)) {
+		return
+	}
+	span, err := e.lines.Append(line)
+	if e.check(err) {
+		e.untidy = e.untidy || it.output.Length > 0
+		it.output, it.done = span, true
+		e.summary.Done++
+		e.summary.Written++
+	}
+}
+
+func (e *engine) fail(it *item, failure *verdict) {
+	it.failure = failure
+	e.summary.Failed++
+	// A failure that was paid for must outlive a kill, like an answer.
+	if failure.fresh {
+		line, err := e.failureLine(it)
+		if err == nil {
+			_, err = e.failures.Append(line)
+		}
+		if e.check(err) {
+			e.check(e.failures.Flush())
+		}
+	}
+}
+
+func (e *engine) note(reason error) { e.outcome = pipeline.GraverError(e.outcome, reason) }
+
+// stop ends sending by a lane, and by those before it, whose answers could not be used.
+// Later lanes go on, to finish the items that have got past it.
+func (e *engine) stop(last *lane, reason error) {
+	e.note(reason)
+	lanes := e.lanes[:last.step.position+1]
+	for _, l := range lanes {
+		l.stopped = true
+	}
+	for _, l := range lanes {
+		e.abandon(l, l.drain())
+	}
+}
+
+func (e *engine) stopAll(reason error) { e.stop(e.lanes[len(e.lanes)-1], reason) }
+
+// abandon gives questions up. Those that were refused carry the reason; those never sent stay pending.
+func (e *engine) abandon(l *lane, questions []*question) {
+	for _, q := range questions {
+		if q.failure != nil && !q.failure.Reason.Permanent() {
+			e.verdicts.pass(l.step, q, false)
+		}
+		e.wake(q)
+	}
+}
+
+// progress describes the run as it stands.
+func (e *engine) progress() progress.State {
+	s := e.summary
+	s.Pending = s.Items - s.Done - s.Failed
+	addUp(s)
+	state := progress.State{
+		Counts: fmt.Sprintf("%s/%s done, %s cached, %s failed",
+			pipeline.Number(s.Done), pipeline.Number(s.Items), pipeline.Number(s.CacheHits), pipeline.Number(s.Failed)),
+		Finished: s.Written, Left: s.Pending,
+	}
+	for _, l := range e.lanes {
+		if until := l.gate.PausedUntil(); !l.empty() && until.After(state.WaitingUntil) {
+			state.WaitingFor, state.WaitingUntil = "the rate limit", until
+		}
+		if l.resume.After(state.WaitingUntil) && !l.stopped {
+			state.WaitingFor, state.WaitingUntil = "the API to recover", l.resume
+		}
+	}
+	return state
+}
+
+func addUp(summary *pipeline.TransformSummary) {
+	summary.Spend = pipeline.Spend{}
+	for _, step := range summary.Steps {
+		summary.Add(step.Spend)
+	}
+}
