@@ -192,3 +192,6 @@ func (p Pos) Errorf(format string, args ...any) error {
 	message := pipeline.NewSecrets(p.file.Secrets...).Message(fmt.Sprintf(format, args...))
 	return pipeline.Errorf(pipeline.Usage, "%s:%d: %s", p.file.Path, p.node.Line, message)
 }
+
+// IsMapping reports whether the job wrote keys here, rather than a lone value.
+func (p Pos) IsMapping() bool { return p.node.Kind == yaml.MappingNode }

@@ -1,0 +1,114 @@
+package dom
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Attr returns the value of an element's attribute.
+func Attr(n *html.Node, name string) (string, bool) {
+	for _, attribute := range n.Attr {
+		if attribute.Key == name {
+			return attribute.Val, true
+		}
+	}
+	return "", false
+}
+
+var hiddenStyle = regexp.MustCompile(`(?i)(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)`)
+
+// Hidden reports whether the markup itself keeps a node from a reader's eyes.
+// Style sheets are not consulted, so that HTTP and the browser read alike.
+func Hidden(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Head, atom.Title, atom.Iframe, atom.Rt, atom.Rp:
+		return true
+	}
+	for _, attribute := range n.Attr {
+		if attribute.Key == "hidden" || attribute.Key == "style" && hiddenStyle.MatchString(attribute.Val) {
+			return true
+		}
+	}
+	return n.Type == html.CommentNode
+}
+
+func standsApart(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Br, atom.Option, atom.Legend, atom.Dialog, atom.Select, atom.Textarea:
+		return true
+	}
+	return roles[n.DataAtom]&special != 0
+}
+
+// Text returns what a reader sees in a node, with white space folded. The node
+// itself counts even if it is hidden, since the job asked for it.
+func Text(n *html.Node) string { return TextUpTo(n, 1<<40) }
+
+// TextUpTo is Text, but it may stop once it has more than limit bytes.
+func TextUpTo(n *html.Node, limit int) string {
+	w := textWriter{limit: limit}
+	w.walk(n)
+	return w.String()
+}
+
+// Fold trims text and makes each run of white space one space.
+func Fold(text string) string {
+	var w textWriter
+	w.write(text)
+	return w.String()
+}
+
+type textWriter struct {
+	strings.Builder
+	limit int
+	gap   bool
+}
+
+func (w *textWriter) walk(n *html.Node) {
+	if n.Type == html.TextNode {
+		w.write(n.Data)
+	}
+	for child := n.FirstChild; child != nil && w.Len() <= w.limit; child = child.NextSibling {
+		if child.Type == html.TextNode {
+			w.write(child.Data)
+		} else if !Hidden(child) {
+			apart := standsApart(child)
+			w.gap = w.gap || apart
+			w.walk(child)
+			w.gap = w.gap || apart
+		}
+	}
+}
+
+func (w *textWriter) write(text string) {
+	const softHyphen, zeroWidthSpace, byteOrderMark = '\u00ad', '\u200b', '\ufeff'
+	w.Grow(len(text))
+	for _, r := range text {
+		switch {
+		case r <= ' ' || r >= utf8.RuneSelf && unicode.IsSpace(r):
+			w.gap = true
+		case r != softHyphen && r != zeroWidthSpace && r != byteOrderMark:
+			if w.gap && w.Len() > 0 {
+				w.WriteByte(' ')
+			}
+			w.gap = false
+			w.WriteRune(r)
+		}
+	}
+}
+
+// Clone copies a node and those of its descendants that keep allows.
+func Clone(n *html.Node, keep func(*html.Node) bool) *html.Node {
+	clone := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: append([]html.Attribute(nil), n.Attr...)}
+	for child := range n.ChildNodes() {
+		if keep(child) {
+			clone.AppendChild(Clone(child, keep))
+		}
+	}
+	return clone
+}

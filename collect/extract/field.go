@@ -1,0 +1,185 @@
+package extract
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+	"golang.org/x/text/unicode/norm"
+
+	"thresh/collect/value"
+	"thresh/pipeline"
+	"thresh/pipeline/jobfile"
+	"thresh/pipeline/jsonl"
+)
+
+const null = "null"
+
+// appendObject appends an object of fields. It also says whether the page
+// itself filled any of them, and names the first required one that is empty.
+func (p *Page) appendObject(dst []byte, fields jobfile.Map[Field], scope match) (_ []byte, filled bool, lacking string) {
+	dst = append(dst, '{')
+	own, borrowed := false, false
+	for i := range fields {
+		name, f := fields[i].Name, &fields[i].Value
+		dst = jsonl.AppendName(dst, name)
+		start, misfits := len(dst), len(p.misfits)
+		dst = p.appendField(dst, name, f, scope)
+		got := jsonl.View(dst[start:])
+		empty := jsonl.Blank(got) || f.Type == "boolean" && got.Type == gjson.False
+		if empty && f.Required && lacking == "" {
+			lacking = name
+		}
+		// The URL and the surroundings have their values even where the item has none.
+		if f.URL != "" || f.From != nil {
+			borrowed = borrowed || !empty
+		} else {
+			own, filled = true, filled || !empty || len(p.misfits) > misfits
+		}
+	}
+	return append(dst, '}'), filled || borrowed && !own, lacking
+}
+
+func (p *Page) appendField(dst []byte, name string, f *Field, scope match) []byte {
+	if f.From == nil {
+		return p.appendMatches(dst, name, f, scope)
+	}
+	if f.From.Text == "page" {
+		scope = p.root
+	} else {
+		for scope.node != nil && (scope.node.Type != html.ElementNode || !f.From.Match(scope.node)) {
+			scope.node = scope.node.Parent
+		}
+		scope.value = gjson.Result{}
+	}
+	key := inheritance{f, scope.node}
+	if p.inherited[key] == nil {
+		if p.inherited == nil {
+			p.inherited = map[inheritance][]byte{}
+		}
+		p.inherited[key] = p.appendMatches(nil, name, f, scope)
+	}
+	return append(dst, p.inherited[key]...)
+}
+
+func (p *Page) appendMatches(dst []byte, name string, f *Field, scope match) []byte {
+	if f.URL != "" {
+		scope = textMatch(partOf(p.source.URL, f.URL))
+	}
+	start := len(dst)
+	p.locate(&f.Locator, scope, f.Attr, f.All, func(m match) bool {
+		before := len(dst)
+		if f.All {
+			dst = append(dst, ',')
+		}
+		var found bool
+		if dst, found = p.appendValue(dst, name, f, m); !found {
+			dst = dst[:before]
+		}
+		// A regex picks among the matches; otherwise the first is the one, empty or not.
+		return f.All || !found && f.Regex.Regexp != nil
+	})
+	switch none := len(dst) == start; {
+	case f.All && none:
+		return append(dst, "[]"...)
+	case f.All:
+		dst[start] = '['
+		return append(dst, ']')
+	case none && f.Type == "boolean":
+		return append(dst, "false"...)
+	case none:
+		return append(dst, null...)
+	}
+	return dst
+}
+
+// appendValue appends what a field makes of one match, or reports that it has nothing.
+func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte, found bool) {
+	if m.node == nil && m.value.Type == gjson.Null {
+		return dst, false
+	}
+	if f.Fields != nil {
+		dst, filled, lacking := p.appendObject(dst, f.Fields, m)
+		return dst, filled && lacking == ""
+	}
+	untouched := f.Regex.Regexp == nil && f.Map == nil
+	if f.Type == "boolean" && untouched {
+		return strconv.AppendBool(dst, m.value.Type != gjson.False), true
+	}
+	if m.node == nil && m.value.Type != gjson.String && untouched && (f.Type == "" || f.Type == "number" && m.value.Type == gjson.Number) {
+		compact, err := jsonl.AppendCompact(dst, []byte(cmp.Or(m.value.Raw, m.value.String())))
+		return compact, err == nil
+	}
+
+	text := p.textOf(f, m)
+	if f.Normalize {
+		text = norm.NFKC.String(text)
+	}
+	if text = capture(f.Regex, text); text == "" {
+		return dst, false
+	}
+	for _, entry := range f.Map {
+		if entry.Name == text {
+			return append(dst, entry.Value...), true
+		}
+	}
+	read, fits := text, true
+	switch f.Type {
+	case "boolean":
+		return append(dst, "true"...), true
+	case "number":
+		// JSON and attributes are written for machines, whatever the site's locale.
+		if (f.findsJSON() || f.Attr != nil) && gjson.Valid(text[:min(len(text), 64)]) && gjson.Parse(text).Type == gjson.Number && len(text) <= 64 {
+			return append(dst, text...), true
+		}
+		if read, fits = value.Number(text, p.source.Locale); fits {
+			return append(dst, read...), true
+		}
+	case "date":
+		read, fits = value.Date(text, p.source.Locale)
+	}
+	if !fits {
+		p.misfits = append(p.misfits, Misfit{name, pipeline.Excerpt(text, 60)})
+		return append(dst, null...), true
+	}
+	return jsonl.AppendString(dst, read), true
+}
+
+func capture(pattern jobfile.Regexp, text string) string {
+	if pattern.Regexp == nil {
+		return strings.TrimSpace(text)
+	}
+	groups := pattern.FindStringSubmatch(text)
+	if len(groups) > 1 {
+		groups = groups[1:]
+	}
+	return strings.TrimSpace(cmp.Or(groups...))
+}
+
+func partOf(address, part string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	switch kind, detail, detailed := strings.Cut(part, "."); {
+	case kind == "host":
+		return parsed.Host
+	case kind == "query" && detailed:
+		return parsed.Query().Get(detail)
+	case kind == "query":
+		return parsed.RawQuery
+	case kind == "path" && detailed:
+		segments := strings.Split(strings.Trim(parsed.Path, "/"), "/")
+		index, _ := strconv.Atoi(detail)
+		if index < -len(segments) || index >= len(segments) {
+			return ""
+		}
+		return segments[(index+len(segments))%len(segments)]
+	case kind == "path":
+		return parsed.Path
+	}
+	return address
+}
