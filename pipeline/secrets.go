@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,13 @@ const (
 	shortestInData     = 8
 )
 
+var secretHeader = regexp.MustCompile(`(?i)^(proxy-)?authorization$|^cookie$|(api|subscription|functions)[-_]?key$|(api|auth|access)[-_]?token$`)
+
+var authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|[a-z-]*key)$`)
+
+// IsSecretHeader reports whether a header of that name carries a credential.
+func IsSecretHeader(name string) bool { return secretHeader.MatchString(name) }
+
 // Secrets masks keys and passwords in what servers send back.
 type Secrets struct {
 	spellings []string // longest first, so that no part of a longer one is left
@@ -29,6 +37,10 @@ type Secrets struct {
 func NewSecrets(values ...string) Secrets {
 	var spellings []string
 	for _, value := range values {
+		// Of "Bearer abc", a server may echo the token alone.
+		if scheme, token, _ := strings.Cut(value, " "); authScheme.MatchString(scheme) {
+			value = token
+		}
 		if len(value) < shortestInMessages {
 			continue
 		}

@@ -88,7 +88,7 @@ func (e *engine) startOne(l *lane, now time.Time) (started bool, due time.Time) 
 func (e *engine) pick(l *lane, now time.Time) (*request, time.Time) {
 	if l.doubted() {
 		if len(e.queued) > 0 {
-			e.feedOne(spread(l.probes, len(e.queued)))
+			e.feedOne(pace.Spread(l.probes, len(e.queued)))
 		}
 		return l.probe(now, l.probes)
 	}

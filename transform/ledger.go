@@ -103,11 +103,6 @@ func (p *Plan) idOf(line []byte) (id gjson.Result, own bool) {
 	return gjson.Parse(`"` + contentHash(line) + `"`), false
 }
 
-// hashID keeps the number 1 and the string "1" apart.
-func hashID(id gjson.Result) xxh3.Uint128 {
-	return xxh3.HashString128Seed(jsonl.Text(id), uint64(id.Type))
-}
-
 func (l *ledger) readInput() error {
 	type repeat struct {
 		first  int32
@@ -124,7 +119,7 @@ func (l *ledger) readInput() error {
 			return err
 		}
 		id, _ := l.plan.idOf(record.JSON)
-		hash := hashID(id)
+		hash := jsonl.HashID(id)
 		if first, repeated := l.byID[hash]; repeated {
 			repeats = append(repeats, repeat{first, record})
 			return nil

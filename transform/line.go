@@ -53,28 +53,17 @@ func (d *draft) add(s *step, result []byte, origin stamp) {
 	d.stamps = append(d.stamps, origin)
 }
 
-// appendMembers copies the members of object to one under construction, but for those that skip picks.
-func appendMembers(dst []byte, object gjson.Result, skip func(name string) bool) []byte {
-	object.ForEach(func(name, value gjson.Result) bool {
-		if !skip(name.Str) {
-			dst = append(jsonl.AppendName(dst, name.Str), value.Raw...)
-		}
-		return true
-	})
-	return dst
-}
-
 // finish returns the output line, which is good until the next call.
 func (d *draft) finish(plan *Plan, input []byte, rev cache.Key) []byte {
 	line := append(d.line[:0], d.object[:len(d.object)-1]...)
 	var meta gjson.Result
 	if bytes.Contains(input, []byte(`"`+metaMember+`"`)) {
 		meta = jsonl.View(input).Get(metaMember)
-		line = appendMembers(append(line[:0], '{'), jsonl.View(d.object), func(name string) bool { return name == metaMember })
+		line = jsonl.AppendMembers(append(line[:0], '{'), jsonl.View(d.object), func(name string) bool { return name == metaMember })
 	}
 	line = append(jsonl.AppendName(line, metaMember), '{')
 	if meta.IsObject() {
-		line = appendMembers(line, meta, func(name string) bool { return name == "transform" })
+		line = jsonl.AppendMembers(line, meta, func(name string) bool { return name == "transform" })
 	} else if meta.Type != gjson.Null {
 		line = append(jsonl.AppendName(line, "input"), meta.Raw...)
 	}
@@ -125,7 +114,7 @@ func (p *Plan) markStale(line []byte, now time.Time) []byte {
 	for _, name := range p.expiredSteps(notes, now) {
 		expired[name] = true
 	}
-	marked := appendMembers([]byte{'{'}, object, func(name string) bool { return name == metaMember || expired[name] })
+	marked := jsonl.AppendMembers([]byte{'{'}, object, func(name string) bool { return name == metaMember || expired[name] })
 	for _, s := range p.steps {
 		if expired[s.Name] {
 			marked = append(jsonl.AppendName(marked, s.Name), "null"...)
@@ -133,10 +122,10 @@ func (p *Plan) markStale(line []byte, now time.Time) []byte {
 	}
 	marked = append(jsonl.AppendName(marked, metaMember), '{')
 	if meta.IsObject() {
-		marked = appendMembers(marked, meta, func(name string) bool { return name == "stale" || name == "transform" })
+		marked = jsonl.AppendMembers(marked, meta, func(name string) bool { return name == "stale" || name == "transform" })
 	}
 	marked = append(jsonl.AppendName(marked, "stale"), `true,"transform":{"steps":{`...)
-	marked = append(appendMembers(marked, notes.Get("steps"), func(name string) bool { return expired[name] }), '}')
-	marked = appendMembers(marked, notes, func(name string) bool { return name == "rev" || name == "steps" })
+	marked = append(jsonl.AppendMembers(marked, notes.Get("steps"), func(name string) bool { return expired[name] }), '}')
+	marked = jsonl.AppendMembers(marked, notes, func(name string) bool { return name == "rev" || name == "steps" })
 	return append(marked, "}}}"...)
 }

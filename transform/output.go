@@ -51,7 +51,7 @@ func (l *ledger) readOutput(path string) (lines []outputLine, err error) {
 		ours = ours || notes.Exists()
 		id := l.plan.idInOutput(line.Bytes)
 		rev, _ := cache.ParseKey(notes.Get("rev").Str)
-		lines = append(lines, outputLine{hashID(id), rev, line.Span, l.plan.expiredSteps(notes, l.now) != nil})
+		lines = append(lines, outputLine{jsonl.HashID(id), rev, line.Span, l.plan.expiredSteps(notes, l.now) != nil})
 		return true
 	})
 	if onlyTorn := torn && len(lines) == 0 && len(l.unreadable) == 1; !ours && !onlyTorn && len(lines)+len(l.unreadable) > 0 {

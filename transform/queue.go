@@ -143,20 +143,13 @@ func (q *queue) probe(now time.Time, number int) (r *request, due time.Time) {
 	}
 	for i := len(q.again) - 1; i >= 0; i-- {
 		if batch := q.again[i]; len(batch.questions) > 1 && !batch.notBefore.After(now) {
-			at := spread(number, len(batch.questions))
+			at := pace.Spread(number, len(batch.questions))
 			r = &request{questions: []*question{batch.questions[at]}, piece: true}
 			batch.questions = slices.Delete(slices.Clone(batch.questions), at, at+1)
 			return r, due
 		}
 	}
 	return q.next(now, true)
-}
-
-// spread returns the numberth of a series of positions that covers a list evenly, starting from its end.
-func spread(number, length int) int {
-	const goldenRatio = 0.6180339887
-	turns := float64(number) * goldenRatio
-	return length - 1 - int((turns-float64(int(turns)))*float64(length))
 }
 
 // halve schedules the two halves of a request.

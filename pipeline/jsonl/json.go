@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+	"github.com/zeebo/xxh3"
 )
 
 // MaxDepth is the deepest nesting that is accepted.
@@ -94,3 +95,17 @@ func Text(value gjson.Result) string {
 func Blank(value gjson.Result) bool {
 	return value.Type == gjson.Null || value.Raw == `""` || value.Raw == "[]" || value.Raw == "{}"
 }
+
+// AppendMembers copies the members of object to one under construction, but for those that skip picks.
+func AppendMembers(dst []byte, object gjson.Result, skip func(name string) bool) []byte {
+	object.ForEach(func(name, value gjson.Result) bool {
+		if !skip(name.Str) {
+			dst = append(AppendName(dst, name.Str), value.Raw...)
+		}
+		return true
+	})
+	return dst
+}
+
+// HashID names an item's id in a fixed size. The number 1 and the string "1" are different ids.
+func HashID(id gjson.Result) xxh3.Uint128 { return xxh3.HashString128Seed(Text(id), uint64(id.Type)) }

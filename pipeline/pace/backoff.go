@@ -58,3 +58,11 @@ func Later(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Spread picks where in a queue to probe a failing host: the numberth of a
+// series of positions that covers the queue evenly, starting from its end.
+func Spread(number, length int) int {
+	const goldenRatio = 0.6180339887
+	turns := float64(number) * goldenRatio
+	return length - 1 - int((turns-float64(int(turns)))*float64(length))
+}

@@ -28,8 +28,7 @@ type credentials struct {
 func (c *credentials) read(secret jobfile.Text) string {
 	c.unset = cmp.Or(c.unset, secret.Unset)
 	value := strings.TrimSpace(secret.Value)
-	// Of "Bearer abc", a server may echo the last word alone.
-	c.values = append(c.values, value, value[strings.LastIndexByte(value, ' ')+1:])
+	c.values = append(c.values, value)
 	return value
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,8 +40,6 @@ type header struct {
 	name  string
 	value template
 }
-
-var secretHeader = regexp.MustCompile(`(?i)^(proxy-)?authorization$|(api|subscription|functions)[-_]?key$|(api|auth|access)[-_]?token$`)
 
 // Compile checks the spec of the step at pos. Without needKey, a secret whose variable is unset is no error.
 func Compile(spec Spec, at jobfile.Pos, needKey bool) (*Endpoint, error) {
@@ -149,7 +146,7 @@ func (e *Endpoint) compileHeaders(jobfile.Pos) error {
 		switch {
 		case !httpguts.ValidHeaderFieldName(entry.Name) || !httpguts.ValidHeaderFieldValue(value):
 			return entry.Errorf("the header %q has a character that HTTP does not allow", entry.Name)
-		case secretHeader.MatchString(entry.Name):
+		case pipeline.IsSecretHeader(entry.Name):
 			e.credentials.addHeader(entry.Name, "", entry.Value)
 		case entry.Value.Unset != nil:
 			return entry.Value.Unset

@@ -1,0 +1,194 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	cdpfetch "github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"thresh/collect/extract"
+	"thresh/collect/fetch"
+	"thresh/collect/urls"
+)
+
+// onEvent runs on chromedp's event loop, so it must never wait for a command.
+func (t *Tab) onEvent(event any) {
+	v := t.current.Load()
+	switch event := event.(type) {
+	case *page.EventJavascriptDialogOpening:
+		t.tell(page.HandleJavaScriptDialog.Method, page.HandleJavaScriptDialogParams{Accept: event.Type == page.DialogTypeBeforeunload})
+	case *inspector.EventTargetCrashed:
+		t.spoilt.Store(true)
+		if v != nil {
+			v.abort(fetch.Errorf(fetch.Crashed, "the page crashed its tab"))
+		}
+	case *cdpfetch.EventRequestPaused:
+		t.onPause(v, event)
+	case *cdpfetch.EventAuthRequired:
+		answer := &cdpfetch.AuthChallengeResponse{Response: cdpfetch.AuthChallengeResponseResponseCancelAuth}
+		if proxy := t.identity.Proxy; proxy != nil && event.AuthChallenge.Source == cdpfetch.AuthChallengeSourceProxy {
+			answer.Response, answer.Username = cdpfetch.AuthChallengeResponseResponseProvideCredentials, proxy.User.Username()
+			answer.Password, _ = proxy.User.Password()
+		}
+		t.tell(cdpfetch.ContinueWithAuth.Method, cdpfetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: answer})
+	case *network.EventRequestWillBeSent:
+		if v != nil && t.isMain(event.FrameID) {
+			v.requestBegan(event)
+		}
+	case *network.EventLoadingFinished:
+		if v != nil {
+			v.requestEnded(event.RequestID, true)
+		}
+	case *network.EventLoadingFailed:
+		if v != nil {
+			v.requestEnded(event.RequestID, false)
+		}
+	}
+}
+
+func (t *Tab) isMain(frame cdp.FrameID) bool { return string(frame) == string(t.session.TargetID) }
+
+func (t *Tab) onPause(v *visit, event *cdpfetch.EventRequestPaused) {
+	isResponse := event.ResponseStatusCode != 0 || event.ResponseErrorReason != ""
+	if event.ResourceType == network.ResourceTypeDocument && t.isMain(event.FrameID) {
+		// Between visits, the last page must not wander off by itself.
+		refused := v == nil
+		if !refused && isResponse {
+			refused = !v.documentArrived(event)
+		} else if !refused {
+			refused = !v.documentRequested(event.Request.URL)
+		}
+		if refused {
+			t.tell(cdpfetch.FailRequest.Method, cdpfetch.FailRequestParams{RequestID: event.RequestID, ErrorReason: network.ErrorReasonAborted})
+			return
+		}
+	}
+	params := cdpfetch.ContinueRequestParams{RequestID: event.RequestID}
+	if own := t.identity.Headers; !isResponse && len(own) > 0 && t.identity.Scope.Owns(event.Request.URL) {
+		for name, value := range event.Request.Headers {
+			if own.Get(name) == "" {
+				params.Headers = append(params.Headers, &cdpfetch.HeaderEntry{Name: name, Value: fmt.Sprint(value)})
+			}
+		}
+		for name := range own {
+			params.Headers = append(params.Headers, &cdpfetch.HeaderEntry{Name: name, Value: own.Get(name)})
+		}
+	}
+	t.tell(cdpfetch.ContinueRequest.Method, params)
+}
+
+// documentRequested reports whether the page may go on to an address.
+func (v *visit) documentRequested(address string) bool {
+	const mostDocuments = 20
+	v.mu.Lock()
+	v.documents++
+	count := v.documents
+	v.mu.Unlock()
+	normal, ok := urls.Normalise(address)
+	err := fetch.Errorf(fetch.OffSite, "it leads to something that is not an http(s) page")
+	switch {
+	case count == 1:
+		err = nil
+	case count > mostDocuments && !v.Recipe.Scrolls():
+		err = fetch.Errorf(fetch.Redirect, "it redirects more than %d times", mostDocuments)
+	case ok:
+		err = v.Admit(normal)
+	}
+	if err != nil {
+		v.abort(err)
+	}
+	return err == nil
+}
+
+// documentArrived notes a response, and reports whether it is one to load.
+func (v *visit) documentArrived(event *cdpfetch.EventRequestPaused) bool {
+	header := http.Header{}
+	for _, entry := range event.ResponseHeaders {
+		header.Add(entry.Name, entry.Value)
+	}
+	status := int(event.ResponseStatusCode)
+	if status == 0 || status/100 == 3 {
+		return true
+	}
+	v.mu.Lock()
+	v.page.Status, v.page.Header, v.page.ContentType = status, header, header.Get("Content-Type")
+	v.mu.Unlock()
+	err := fetch.CheckType(header.Get("Content-Type"))
+	if status == http.StatusNoContent || strings.HasPrefix(header.Get("Content-Disposition"), "attachment") {
+		err = fetch.Errorf(fetch.NotPage, "it is a download or nothing, not a page")
+	}
+	if err != nil && status/100 == 2 {
+		v.abort(err)
+		return false
+	}
+	return true
+}
+
+func (v *visit) requestBegan(event *network.EventRequestWillBeSent) {
+	switch event.Type {
+	case network.ResourceTypeDocument, network.ResourceTypeScript, network.ResourceTypeXHR, network.ResourceTypeFetch:
+	default:
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	// The requests of a document that is being left may never report their end.
+	if event.Type == network.ResourceTypeDocument {
+		clear(v.requests)
+	}
+	wanted := (event.Type == network.ResourceTypeXHR || event.Type == network.ResourceTypeFetch) &&
+		slices.ContainsFunc(v.XHR, func(pattern string) bool { return strings.Contains(event.Request.URL, pattern) })
+	v.requests[event.RequestID] = pending{event.Request.URL, time.Now(), wanted}
+	v.activity++
+}
+
+func (v *visit) requestEnded(id network.RequestID, arrived bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if request, known := v.requests[id]; known {
+		delete(v.requests, id)
+		v.activity++
+		if request.wanted && arrived {
+			v.unread = append(v.unread, answered{id, request.url})
+		}
+	}
+}
+
+// pending is a request that could still change the page.
+type pending struct {
+	url     string
+	started time.Time
+	wanted  bool
+}
+
+// answered is a wanted request whose body the browser still holds.
+type answered struct {
+	id  network.RequestID
+	url string
+}
+
+// readAnswers adds the bodies of the wanted requests to the page, and reports whether any was new.
+func (v *visit) readAnswers() (fresh bool, err error) {
+	v.mu.Lock()
+	unread := v.unread
+	v.unread = nil
+	v.mu.Unlock()
+	for _, request := range unread {
+		body, err := cdp.Call(v.step, v.tab.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: request.id})
+		if err != nil || slices.ContainsFunc(v.page.XHR, func(x extract.Exchange) bool { return slices.Equal(x.Body, body.Body) }) {
+			continue // a preflight has no body
+		}
+		if v.xhrBytes += len(body.Body); v.xhrBytes > 4*fetch.MaxPage {
+			return fresh, fetch.Errorf(fetch.TooLarge, "the page's own requests brought over the limit of 64 MiB")
+		}
+		v.page.XHR, fresh = append(v.page.XHR, extract.Exchange{URL: request.url, Body: body.Body}), true
+	}
+	return fresh, nil
+}

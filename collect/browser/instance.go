@@ -1,0 +1,173 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/remote"
+
+	"thresh/collect/fetch"
+)
+
+// commandTimeout bounds whatever is asked of a browser outside a page's own time.
+const commandTimeout = 20 * time.Second
+
+// instance is one connection to one browser. Its tabs share a private context,
+// which keeps cookies off the disk and apart from other users of a remote browser.
+type instance struct {
+	ctx      context.Context
+	context  cdp.BrowserContextID
+	cleanups []func()
+	// framesOnDemand means that its tabs draw only when told to.
+	framesOnDemand bool
+	// cookies is the version of the pool's cookies that it has.
+	cookies int
+}
+
+func (in *instance) alive() bool {
+	select {
+	case <-in.ctx.Done():
+	case <-chromedp.FromContext(in.ctx).Browser.LostConnection:
+	default:
+		return true
+	}
+	return false
+}
+
+func (in *instance) close() {
+	for _, cleanup := range slices.Backward(in.cleanups) {
+		cleanup()
+	}
+	in.cleanups = nil
+}
+
+// connect starts a local browser or, given an endpoint, joins a remote one.
+func connect(endpoint string, config Config, identity fetch.Identity) (in *instance, err error) {
+	in = &instance{}
+	defer func() {
+		// chromedp panics if an endpoint answers, but not as a browser.
+		if cause := recover(); cause != nil {
+			in.cleanups, err = nil, errors.New("it does not speak the DevTools protocol")
+		}
+		if err != nil {
+			in.close()
+		}
+	}()
+	params := target.CreateBrowserContextParams{DisposeOnDetach: new(true), ProxyBypassList: "<-loopback>"}
+	if identity.Proxy != nil {
+		params.ProxyServer = strings.Replace(identity.Proxy.Scheme, "socks5h", "socks5", 1) + "://" + identity.Proxy.Host
+	} else if endpoint == "" && !identity.Guard.Off {
+		relay, err := startRelay(identity.Guard)
+		if err != nil {
+			return in, err
+		}
+		in.cleanups = append(in.cleanups, func() { _ = relay.server.Close() })
+		params.ProxyServer = relay.address
+	}
+	allocator, release, err := in.allocate(endpoint, config)
+	if err != nil {
+		return in, err
+	}
+	silent := func(string, ...any) {}
+	var cancel context.CancelFunc
+	in.ctx, cancel = chromedp.NewContext(allocator, chromedp.WithRuntimeDisabled(), chromedp.WithErrorf(silent), chromedp.WithLogf(silent))
+	in.cleanups = append(in.cleanups, release, cancel)
+	// A deadline on the first call would be the browser's own, so a timer stands in for one.
+	defer time.AfterFunc(commandTimeout, release).Stop()
+	if err := chromedp.Do(in.ctx); err != nil {
+		return in, err
+	}
+	version, err := chromedp.CallBrowser(in.ctx, cdpbrowser.GetVersion, cdp.Empty{})
+	if err != nil {
+		return in, err
+	}
+	// Only the headless shell, which alone has this product name, can do without frames.
+	in.framesOnDemand = endpoint == "" && config.Frames != "always" && runtime.GOOS != "darwin" && strings.HasPrefix(version.Product, "HeadlessChrome")
+	created, err := chromedp.CallBrowser(in.ctx, target.CreateBrowserContext, params)
+	if err != nil {
+		return in, err
+	}
+	in.context = created.BrowserContextID
+	_, err = chromedp.CallBrowser(in.ctx, cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: in.context})
+	return in, err
+}
+
+func (in *instance) allocate(endpoint string, config Config) (context.Context, context.CancelFunc, error) {
+	if strings.HasPrefix(endpoint, "ws") && strings.Count(endpoint, "/")+strings.Count(endpoint, "?") > 2 {
+		ctx, cancel := remote.NewAllocator(context.Background(), endpoint, remote.NoModifyURL)
+		return ctx, cancel, nil
+	}
+	if endpoint != "" {
+		ctx, cancel := remote.NewAllocator(context.Background(), endpoint)
+		return ctx, cancel, nil
+	}
+	path, err := Find(config.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	profile, err := newProfile()
+	if err != nil {
+		return nil, nil, err
+	}
+	in.cleanups = append(in.cleanups, profile.remove)
+	// chromedp adds --no-sandbox for root alone.
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.UserDataDir(profile.path), chromedp.Env("TMPDIR="+profile.path), chromedp.ModifyCmdFunc(detach))
+	for _, flag := range slices.Concat(flags(config), config.Args) {
+		if name, value, hasValue := strings.Cut(strings.TrimLeft(flag, "-"), "="); hasValue {
+			options = append(options, chromedp.Flag(name, value))
+		} else {
+			options = append(options, chromedp.Flag(name, true))
+		}
+	}
+	ctx, cancel := chromedp.NewExecAllocator(context.Background(), options...)
+	return ctx, cancel, nil
+}
+
+func flags(config Config) []string {
+	list := []string{
+		"disable-component-update", "disable-quic", "no-pings", "block-new-web-contents", "no-proxy-server",
+		// Each of these saves a process, or work for every page.
+		"disable-gpu", "in-process-gpu", "enable-features=NetworkServiceInProcess2", "disable-features=Translate,BackForwardCache,RenderDocument",
+	}
+	if !config.Images {
+		list = append(list, "blink-settings=imagesEnabled=false", "disable-remote-fonts")
+	}
+	if config.Frames != "always" && runtime.GOOS != "darwin" {
+		list = append(list, "enable-begin-frame-control", "run-all-compositor-stages-before-draw")
+	}
+	return list
+}
+
+func (in *instance) setCookies(cookies []fetch.Cookie) error {
+	params := storage.SetCookiesParams{BrowserContextID: in.context}
+	for _, c := range cookies {
+		param := &network.CookieParam{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly}
+		params.Cookies = append(params.Cookies, param)
+	}
+	ctx, cancel := context.WithTimeout(in.ctx, commandTimeout)
+	defer cancel()
+	_, err := chromedp.CallBrowser(ctx, storage.SetCookies, params)
+	return err
+}
+
+// describe names an endpoint without the token that its URL may hold.
+func describe(endpoint string) string {
+	parsed, err := url.Parse(endpoint)
+	if err != nil || parsed.Host == "" {
+		return "the browser"
+	}
+	return "the browser at " + parsed.Host
+}

@@ -1,0 +1,151 @@
+// Runs in each document before its own scripts. It waits, acts and serialises;
+// extraction is done in Go.
+(() => {
+  if (window !== top) return;
+  const { setTimeout: later, clearTimeout: cancel, Promise, MutationObserver } = window;
+  const sleep = ms => new Promise(done => later(done, ms));
+  const everything = { childList: true, subtree: true, characterData: true };
+
+  // A short timer may be about to add content. A timer that keeps setting itself is a clock or a poll.
+  const LONGEST_TIMER = 2500, DEEPEST_TIMER = 4;
+  const timers = new Set();
+  let timerDepth = 0;
+  window.setTimeout = function (handler, delay, ...args) {
+    if (typeof handler !== 'function') return later(handler, delay);
+    const depth = timerDepth + 1;
+    const id = later(() => {
+      timers.delete(id);
+      timerDepth = depth;
+      try { handler.apply(window, args); } finally { timerDepth = 0; }
+    }, delay);
+    if (depth <= DEEPEST_TIMER && !(delay > LONGEST_TIMER)) timers.add(id);
+    return id;
+  };
+  window.clearTimeout = id => { timers.delete(id); cancel(id); };
+
+  // Shadow roots are flattened into the document as a reader sees them, closed ones too.
+  const roots = new WeakMap(), attachShadow = Element.prototype.attachShadow;
+  let hasShadow = false;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    roots.set(this, root);
+    hasShadow = true;
+    return root;
+  };
+  // Markup can declare a root without any script.
+  const usesShadow = () => hasShadow ||= Array.prototype.some.call(document.getElementsByTagName('*'), e => e.shadowRoot);
+  function flatten() {
+    const inert = document.implementation.createHTMLDocument(), originals = new Map();
+    const copy = node => {
+      const clone = inert.importNode(node, false);
+      originals.set(clone, node);
+      const slotted = node.assignedNodes?.();
+      for (const child of slotted?.length ? slotted : (roots.get(node) ?? node.shadowRoot ?? node).childNodes) clone.appendChild(copy(child));
+      return clone;
+    };
+    return { root: copy(document.documentElement), originals };
+  }
+  function findAll(selector) {
+    const found = [...document.querySelectorAll(selector)];
+    if (found.length || !usesShadow()) return found;
+    const { root, originals } = flatten();
+    return [...root.querySelectorAll(selector)].map(clone => originals.get(clone));
+  }
+  const visible = element => element.getClientRects().length > 0 && !element.disabled;
+
+  // until resolves once test gives something, on a document that is parsed to its end.
+  const until = (test, cheapTest = test) => new Promise((done, fail) => {
+    let timer, observer;
+    const check = probe => {
+      try {
+        const found = document.readyState !== 'loading' && probe();
+        if (!found) return false;
+        done(found);
+      } catch (error) { fail(error); }
+      observer?.disconnect();
+      cancel(timer);
+      return true;
+    };
+    const poll = probe => { if (!check(probe)) timer = later(() => poll(test), 100); };
+    observer = new MutationObserver(() => check(cheapTest));
+    observer.observe(document, everything);
+    document.addEventListener('readystatechange', () => check(cheapTest), { once: true });
+    poll(cheapTest);
+  });
+  const wait = selector => until(() => !selector || findAll(selector).length, () => !selector || document.querySelector(selector));
+  const usable = selector => until(() => { const all = findAll(selector); return all.find(visible) ?? all.find(e => !e.disabled); });
+
+  function snapshot(limit) {
+    let text;
+    if (/json|text\/plain/.test(document.contentType)) text = document.querySelector('pre')?.textContent ?? '';
+    else text = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + (usesShadow() ? flatten().root : document.documentElement).outerHTML;
+    const tooLarge = text.length > limit;
+    return { url: location.href, charset: document.characterSet, text: tooLarge ? '' : text.toWellFormed?.() ?? text, tooLarge };
+  }
+
+  function click(element) {
+    for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) {
+      const Event = type.startsWith('pointer') ? PointerEvent : MouseEvent;
+      element.dispatchEvent(new Event(type, { bubbles: true, cancelable: true, composed: true, view: window }));
+    }
+  }
+
+  function scrollables(root, found = []) {
+    for (const element of root.querySelectorAll('*')) {
+      if (element.scrollHeight > element.clientHeight + 1 && element.clientHeight > 0 && /auto|scroll/.test(getComputedStyle(element).overflowY)) found.push(element);
+      const shadow = roots.get(element) ?? element.shadowRoot;
+      if (shadow) scrollables(shadow, found);
+    }
+    return found;
+  }
+
+  const refreshesSoon = () => /^[0-3]\s*[;,]\s*\S/.test(document.querySelector('meta[http-equiv=refresh i]')?.content ?? '');
+
+  Object.defineProperty(window, '__thresh', { value: {
+    wait: async selector => { await wait(selector); },
+    has: async selector => { await wait(''); return findAll(selector).length > 0; },
+    read: async (selector, limit) => { await wait(selector); return snapshot(limit); },
+    glimpse: async limit => { await Promise.race([wait(''), sleep(300)]); return snapshot(limit); },
+
+    // quiet reports whether the document stood still, for a frame and for ms, with nothing scheduled.
+    async quiet(ms, patience) {
+      await wait('');
+      let changed = false;
+      const observer = new MutationObserver(() => { changed = true; });
+      observer.observe(document, everything);
+      if (patience > 0) await Promise.race([new Promise(done => requestAnimationFrame(done)), sleep(Math.min(patience, 1000))]);
+      await sleep(ms);
+      observer.disconnect();
+      return !changed && timers.size === 0 && document.readyState === 'complete' && !refreshesSoon();
+    },
+
+    // A click is made after this returns: if it left the page first, the call would be made again.
+    click: async selector => { const element = await usable(selector); later(() => click(element)); },
+    async focus(selector) {
+      const element = await usable(selector);
+      element.focus();
+      if (element.select) element.select(); else getSelection().selectAllChildren(element);
+    },
+    async select(selector, value) {
+      const list = await usable(selector);
+      const option = [...list.options].find(o => o.value === value) ?? [...list.options].find(o => o.text.trim() === value);
+      if (!option) throw new Error(`${selector} has no such option`);
+      option.selected = true;
+      later(() => { for (const type of ['input', 'change']) list.dispatchEvent(new Event(type, { bubbles: true })); });
+    },
+
+    // scroll moves by a share of a screen, and reports whether that reached the end, where it clicks for more.
+    scroll(screens, container, more) {
+      let atEnd = true;
+      for (const element of new Set(container ? findAll(container) : [document.scrollingElement, ...scrollables(document)])) {
+        const before = element.scrollTop, height = Math.min(element.clientHeight, innerHeight);
+        element.scrollBy({ top: screens * height, behavior: 'instant' });
+        if (element.scrollTop === before) (element === document.scrollingElement ? document : element).dispatchEvent(new Event('scroll', { bubbles: true }));
+        else if (element.scrollTop + element.clientHeight < element.scrollHeight - 2) atEnd = false;
+      }
+      const button = atEnd && more && findAll(more).find(visible);
+      if (button) later(() => click(button));
+      return atEnd;
+    },
+  } });
+})();

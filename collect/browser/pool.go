@@ -1,0 +1,197 @@
+package browser
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"thresh/collect/fetch"
+	"thresh/pipeline"
+)
+
+const (
+	// A renderer's memory grows for as long as its tab lives.
+	pagesPerTab = 250
+	// A remote browser that has failed is left alone for this long, if there is another.
+	remoteRest = time.Minute
+)
+
+// Pool hands out tabs. It starts browsers when they are first needed, and again when they die.
+type Pool struct {
+	config   Config
+	identity fetch.Identity
+	say      func(format string, args ...any)
+
+	mu             sync.Mutex
+	slots          []*slot
+	cookies        []fetch.Cookie
+	cookiesVersion int
+	everConnected  bool
+}
+
+// slot is a place where a browser can be had: this machine, or one endpoint.
+type slot struct {
+	endpoint string
+	// busy, idle and restUntil belong to the pool's lock.
+	busy      int
+	idle      []*Tab
+	restUntil time.Time
+
+	connecting sync.Mutex
+	instance   *instance
+	failure    error
+	failedAt   time.Time
+}
+
+// NewPool returns a pool that has started nothing yet.
+func NewPool(config Config, identity fetch.Identity, say func(string, ...any)) *Pool {
+	p := &Pool{config: config, identity: identity, say: say}
+	for _, endpoint := range config.Remote {
+		p.slots = append(p.slots, &slot{endpoint: endpoint})
+	}
+	if p.slots == nil {
+		p.slots = []*slot{{}}
+	}
+	return p
+}
+
+// SetCookies gives cookies to every browser, present and future.
+func (p *Pool) SetCookies(cookies []fetch.Cookie) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cookies = cookies
+	p.cookiesVersion++
+}
+
+// Acquire returns a tab of the least busy browser. An error means that there is no browser at all.
+func (p *Pool) Acquire() (*Tab, error) {
+	const triesEach = 2 // the second reconnects if the first found the browser dead
+	tries := map[*slot]int{}
+	var err error
+	for {
+		p.mu.Lock()
+		candidates := slices.DeleteFunc(slices.Clone(p.slots), func(s *slot) bool { return tries[s] == triesEach })
+		if len(candidates) == 0 {
+			defer p.mu.Unlock()
+			if p.everConnected && p.config.Remote != nil {
+				return nil, pipeline.Stopf(pipeline.RetryLater, "no_browser", "every remote browser is lost; %w", err)
+			}
+			return nil, pipeline.Stopf(pipeline.LocalFault, "no_browser", "%w", err)
+		}
+		s := slices.MinFunc(candidates, func(a, b *slot) int { return a.load() - b.load() })
+		s.busy++
+		var tab *Tab
+		if last := len(s.idle) - 1; last >= 0 {
+			tab, s.idle = s.idle[last], s.idle[:last]
+		}
+		p.mu.Unlock()
+
+		if tab, err = p.prepare(s, tab); err == nil {
+			return tab, nil
+		}
+		tries[s]++
+		p.mu.Lock()
+		s.busy--
+		if s.endpoint != "" && time.Now().After(s.restUntil) && len(p.slots) > 1 {
+			p.say("%v; its pages go to the others", err)
+		}
+		s.restUntil = time.Now().Add(remoteRest)
+		p.mu.Unlock()
+	}
+}
+
+func (s *slot) load() int {
+	if time.Now().Before(s.restUntil) {
+		return s.busy + 1<<20
+	}
+	return s.busy
+}
+
+// prepare returns an idle tab if it is still good, and otherwise a new one.
+func (p *Pool) prepare(s *slot, idle *Tab) (*Tab, error) {
+	in, err := p.instanceOf(s)
+	if idle != nil && idle.instance == in && !idle.spoilt.Load() {
+		return idle, nil
+	}
+	if idle != nil {
+		idle.close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	tab, err := openTab(in, p.config, p.identity)
+	if err != nil {
+		// A browser that cannot open a tab is as good as dead.
+		s.connecting.Lock()
+		in.close()
+		s.connecting.Unlock()
+		return nil, fmt.Errorf("%s cannot open a tab: %w", describe(s.endpoint), err)
+	}
+	tab.release = func() { p.release(s, tab) }
+	return tab, nil
+}
+
+func (p *Pool) instanceOf(s *slot) (*instance, error) {
+	s.connecting.Lock()
+	defer s.connecting.Unlock()
+	if s.instance != nil && !s.instance.alive() {
+		s.instance.close()
+		s.instance = nil
+	}
+	if s.instance == nil {
+		// Those who queued behind a failed attempt share its result.
+		if time.Since(s.failedAt) < time.Second {
+			return nil, s.failure
+		}
+		in, err := connect(s.endpoint, p.config, p.identity)
+		if err != nil {
+			if !errors.Is(err, ErrNotFound) {
+				err = fmt.Errorf("%s is not available: %s", describe(s.endpoint), pipeline.Excerpt(withoutToken(err.Error(), s.endpoint), 600))
+			}
+			s.failure, s.failedAt = err, time.Now()
+			return nil, err
+		}
+		s.instance = in
+	}
+	p.mu.Lock()
+	cookies, version := p.cookies, p.cookiesVersion
+	p.everConnected = true
+	p.mu.Unlock()
+	if s.instance.cookies < version && len(cookies) > 0 {
+		if err := s.instance.setCookies(cookies); err != nil {
+			return nil, fmt.Errorf("%s refuses the cookies: %w", describe(s.endpoint), err)
+		}
+		s.instance.cookies = version
+	}
+	return s.instance, nil
+}
+
+func withoutToken(message, endpoint string) string {
+	_, query, _ := strings.Cut(endpoint, "?")
+	return pipeline.NewSecrets(query).Message(message)
+}
+
+func (p *Pool) release(s *slot, tab *Tab) {
+	worn := tab.spoilt.Load() || tab.pages >= pagesPerTab
+	if worn {
+		tab.close()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.busy--
+	if !worn {
+		s.idle = append(s.idle, tab)
+	}
+}
+
+// Close ends the browsers. No tab may be in use.
+func (p *Pool) Close() {
+	for _, s := range p.slots {
+		if s.instance != nil {
+			s.instance.close()
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package browser
+
+import (
+	"time"
+
+	"thresh/collect/extract"
+	"thresh/collect/fetch"
+)
+
+const (
+	// barrenEnds arrivals at the end of the list with nothing new finish it.
+	barrenEnds = 3
+	// Strides are shares of a screen.
+	longestStride, shortestStride = 0.8, 0.05
+)
+
+// harvest gathers the views of a list that between them hold every item.
+type harvest struct {
+	views [][]byte
+	bytes int
+	seen  map[uint64]bool
+	// latest is the keys of the last view kept, and newest those that it was the first to show.
+	latest, newest map[uint64]bool
+}
+
+// add reports whether a view has anything new, and whether it may have jumped over rows.
+func (h *harvest) add(view []byte, keys map[uint64]bool) (fresh, gap bool) {
+	added := map[uint64]bool{}
+	for key := range keys {
+		if !h.seen[key] {
+			h.seen[key], added[key] = true, true
+		}
+	}
+	if len(added) == 0 && h.views != nil {
+		return false, false
+	}
+	gap = len(h.newest) > 0 && shared(h.newest, keys) == 0
+	// A list that only grows needs only its last view.
+	if last := len(h.views) - 1; last >= 0 && shared(h.latest, keys) == len(h.latest) {
+		h.views, h.bytes = h.views[:last], h.bytes-len(h.views[last])
+	}
+	h.views, h.bytes, h.latest, h.newest = append(h.views, view), h.bytes+len(view), keys, added
+	return true, gap
+}
+
+func shared(a, b map[uint64]bool) (count int) {
+	for key := range a {
+		if b[key] {
+			count++
+		}
+	}
+	return count
+}
+
+func textOf(selector *extract.Selector) string {
+	if selector == nil {
+		return ""
+	}
+	return selector.Text
+}
+
+// scroll moves through the page, reading at every step, as some lists hold only the rows on screen.
+func (v *visit) scroll() error {
+	options := v.Recipe.Scroll
+	h := harvest{seen: map[uint64]bool{}}
+	defer func() { v.page.Views = h.views }()
+	stride, barren, atEnd := longestStride, 0, false
+	for range options.MaxSteps {
+		view, err := v.view("")
+		if err != nil {
+			return err
+		}
+		fresh, gap := h.add(view, v.Keys(&v.page, view))
+		answered, err := v.readAnswers()
+		if err != nil {
+			return err
+		}
+		if h.bytes > 16*fetch.MaxPage {
+			break
+		}
+		distance := stride
+		switch {
+		case gap && stride > shortestStride:
+			// Go back to halfway, and take shorter strides from there.
+			stride /= 2
+			distance, barren, h.newest = -stride, 0, nil
+		case fresh || answered:
+			barren = 0
+		case atEnd:
+			if barren++; barren == barrenEnds {
+				return nil
+			}
+		}
+		v.renewDeadline()
+		if err := v.call(v.step, &atEnd, "scroll", distance, textOf(options.Container), textOf(options.More)); err != nil {
+			return err
+		}
+		// Some lists look for the end on an interval, which settling cannot see.
+		if err := v.sleep(time.Duration(barren) * 120 * time.Millisecond); err != nil {
+			return err
+		}
+		if err := v.settle(); err != nil {
+			return err
+		}
+	}
+	v.page.Truncated = true
+	return nil
+}

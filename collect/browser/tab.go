@@ -1,0 +1,170 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/emulation"
+	cdpfetch "github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/headlessexperimental"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+
+	"thresh/collect/fetch"
+)
+
+//go:embed page.js
+var pageScript string
+
+// Tab is one tab, for one goroutine from Acquire to Release.
+type Tab struct {
+	instance *instance
+	identity fetch.Identity
+	ctx      context.Context
+	session  *chromedp.Target
+	close    func()
+	release  func()
+
+	pages int
+	// watching means that the Network domain is on, which only pages that must settle pay for.
+	watching bool
+	current  atomic.Pointer[visit]
+	// spoilt means that it may be hung or crashed, and must not get another page.
+	spoilt atomic.Bool
+}
+
+// command is a DevTools call whose result does not matter.
+type command struct {
+	method string
+	params any
+}
+
+func openTab(in *instance, config Config, identity fetch.Identity) (*Tab, error) {
+	opening, done := context.WithTimeout(in.ctx, commandTimeout)
+	defer done()
+	size := cmp.Or(config.Viewport, Viewport{1280, 800})
+	created, err := chromedp.CallBrowser(opening, target.CreateTarget, target.CreateTargetParams{
+		URL: "about:blank", BrowserContextID: in.context, EnableBeginFrameControl: &in.framesOnDemand,
+		NewWindow: new(true), Width: size.Width, Height: size.Height,
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &Tab{instance: in, identity: identity}
+	t.ctx, t.close = chromedp.NewContext(in.ctx, chromedp.WithRuntimeDisabled(), chromedp.WithTargetID(created.TargetID))
+	// A tab lives on the context of its first call, so that one can have no deadline.
+	defer context.AfterFunc(opening, t.close)()
+	if err := chromedp.Listen(t.ctx, t.onEvent); err != nil {
+		t.close()
+		return nil, err
+	}
+	t.session = chromedp.FromContext(t.ctx).Target
+	for _, c := range t.setup(config, size) {
+		if err := t.session.Call(opening, c.method, c.params, nil); err != nil {
+			t.close()
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func (t *Tab) setup(config Config, size Viewport) []command {
+	// Documents pause on their way in, which shows their status and lets a redirect be refused.
+	intercept := cdpfetch.EnableParams{Patterns: []*cdpfetch.RequestPattern{
+		{ResourceType: network.ResourceTypeDocument, RequestStage: cdpfetch.RequestStageRequest},
+		{ResourceType: network.ResourceTypeDocument, RequestStage: cdpfetch.RequestStageResponse},
+	}}
+	if proxy := t.identity.Proxy; len(t.identity.Headers) > 0 || proxy != nil && proxy.User != nil {
+		intercept.Patterns[0].ResourceType, intercept.HandleAuthRequests = "", new(true)
+	}
+	return []command{
+		{css.Disable.Method, cdp.Empty{}},
+		{dom.Disable.Method, cdp.Empty{}},
+		{log.Disable.Method, cdp.Empty{}},
+		{network.Disable.Method, cdp.Empty{}},
+		{page.SetLifecycleEventsEnabled.Method, page.SetLifecycleEventsEnabledParams{}},
+		{target.SetDiscoverTargets.Method, target.SetDiscoverTargetsParams{}},
+		{target.SetAutoAttach.Method, target.SetAutoAttachParams{Flatten: new(true)}},
+		{cdpfetch.Enable.Method, intercept},
+		{page.AddScriptToEvaluateOnNewDocument.Method, page.AddScriptToEvaluateOnNewDocumentParams{Source: pageScript}},
+		{emulation.SetUserAgentOverride.Method, emulation.SetUserAgentOverrideParams{UserAgent: t.identity.UserAgent, AcceptLanguage: t.identity.Language}},
+		{emulation.SetLocaleOverride.Method, emulation.SetLocaleOverrideParams{Locale: t.identity.Language}},
+		{emulation.SetTimezoneOverride.Method, emulation.SetTimezoneOverrideParams{TimezoneID: cmp.Or(config.Timezone, "UTC")}},
+		{emulation.SetDeviceMetricsOverride.Method, emulation.SetDeviceMetricsOverrideParams{Width: size.Width, Height: size.Height, DeviceScaleFactor: 1}},
+	}
+}
+
+// Release gives the tab back to its pool.
+func (t *Tab) Release() { t.release() }
+
+// tell sends a command from an event handler, which must not wait for it.
+func (t *Tab) tell(method string, params any) {
+	go func() { _ = t.session.Call(t.ctx, method, params, nil) }()
+}
+
+func (t *Tab) watchNetwork(ctx context.Context, watch bool) error {
+	if watch == t.watching {
+		return nil
+	}
+	if t.watching = watch; watch {
+		return t.session.Call(ctx, network.Enable.Method, network.EnableParams{}, nil)
+	}
+	return t.session.Call(ctx, network.Disable.Method, cdp.Empty{}, nil)
+}
+
+// drawFrames draws until ctx ends, starting after delay. Most pages are read
+// before they need a frame, but animation frames and lazy loading wait for one.
+func (t *Tab) drawFrames(ctx context.Context, delay time.Duration, hurry <-chan struct{}) {
+	const interval = 16 * time.Millisecond
+	for t.instance.framesOnDemand {
+		select {
+		case <-ctx.Done():
+			return
+		case <-hurry:
+			hurry = nil
+		case <-time.After(delay):
+		}
+		_, _ = cdp.Call(ctx, t.session, headlessexperimental.BeginFrame, headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)})
+		delay = interval
+	}
+}
+
+// Screenshot returns the page as a PNG, or nil if the tab cannot draw it.
+func (t *Tab) Screenshot() []byte {
+	ctx, cancel := context.WithTimeout(t.ctx, 2*time.Second)
+	defer cancel()
+	if !t.instance.framesOnDemand {
+		shot, _ := cdp.Call(ctx, t.session, page.CaptureScreenshot, page.CaptureScreenshotParams{})
+		return shot.Data
+	}
+	for ctx.Err() == nil { // a frame may still be pending
+		frame, _ := cdp.Call(ctx, t.session, headlessexperimental.BeginFrame, headlessexperimental.BeginFrameParams{Screenshot: &headlessexperimental.ScreenshotParams{}})
+		if len(frame.ScreenshotData) > 0 {
+			return frame.ScreenshotData
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return nil
+}
+
+// Cookies returns the cookies of the tab's browser.
+func (t *Tab) Cookies() ([]fetch.Cookie, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
+	defer cancel()
+	held, err := chromedp.CallBrowser(ctx, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: t.instance.context})
+	var cookies []fetch.Cookie
+	for _, c := range held.Cookies {
+		cookies = append(cookies, fetch.Cookie{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly})
+	}
+	return cookies, err
+}

@@ -1,0 +1,279 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/go-json-experiment/json"
+
+	"thresh/collect/extract"
+	"thresh/collect/fetch"
+	"thresh/collect/urls"
+)
+
+// Order asks a tab for a page.
+type Order struct {
+	fetch.Request
+	Recipe Recipe
+	// XHR lists what the URLs of the page's own requests must contain for their answers to be kept.
+	XHR []string
+	// Keys names the items and links in a view, by which scrolling knows its progress.
+	Keys func(page *fetch.Page, view []byte) map[uint64]bool
+	// LoggedIn matches on a page that is not a guest's. Such a page is not waited for.
+	LoggedIn *extract.Selector
+	// IsLogin makes the actions unnecessary if LoggedIn matches already.
+	IsLogin bool
+}
+
+// visit is one page in one tab.
+type visit struct {
+	Order
+	tab   *Tab
+	ctx   context.Context
+	abort context.CancelCauseFunc
+	// step is ctx with the deadline of the present stage.
+	step      context.Context
+	endStep   context.CancelFunc
+	wantFrame func()
+	// awaiting names the selector that is being waited for.
+	awaiting string
+	xhrBytes int
+
+	mu        sync.Mutex // guards what events change
+	page      fetch.Page
+	documents int
+	requests  map[network.RequestID]pending
+	activity  int
+	unread    []answered
+}
+
+// frameDelay is how long a page with a wait is given to be ready without any frame.
+const frameDelay = 150 * time.Millisecond
+
+// Visit loads a page. With an error, the page holds whatever could be seen of it.
+func (t *Tab) Visit(ctx context.Context, order Order) (*fetch.Page, error) {
+	v := &visit{Order: order, tab: t, page: fetch.Page{URL: order.URL}, requests: map[network.RequestID]pending{}}
+	v.ctx, v.abort = context.WithCancelCause(t.ctx)
+	defer v.abort(nil)
+	defer context.AfterFunc(ctx, func() { v.abort(ctx.Err()) })()
+	v.renewDeadline()
+	defer func() { v.endStep() }()
+	t.pages++
+	t.current.Store(v)
+	defer t.current.Store(nil)
+
+	err := v.run()
+	if err != nil {
+		err = v.explain(err)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	result := v.page
+	return &result, err
+}
+
+func (v *visit) renewDeadline() {
+	if v.endStep != nil {
+		v.endStep()
+	}
+	v.step, v.endStep = context.WithTimeout(v.ctx, v.tab.identity.Timeout)
+}
+
+func (v *visit) status() int {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.page.Status
+}
+
+func (v *visit) run() error {
+	recipe := v.Recipe
+	settles := recipe.Wait == nil || recipe.Actions != nil || recipe.Scrolls() || v.XHR != nil
+	if err := v.tab.watchNetwork(v.step, settles || v.LoggedIn != nil); err != nil {
+		return err
+	}
+	if err := v.navigate(); err != nil || v.status() >= 400 {
+		// An error page is read as it stands, if it can be: its status is what matters.
+		if v.status() >= 400 && v.ctx.Err() == nil {
+			v.glimpse()
+			return nil
+		}
+		return err
+	}
+	hurry := make(chan struct{})
+	v.wantFrame = sync.OnceFunc(func() { close(hurry) })
+	go v.tab.drawFrames(v.ctx, frameDelay, hurry)
+
+	if v.LoggedIn != nil {
+		present, err := v.presentOnceSettled(v.LoggedIn)
+		if err != nil {
+			return err
+		}
+		if present == v.IsLogin {
+			return v.capture("")
+		}
+	}
+	if err := v.act(); err != nil {
+		return err
+	}
+	if recipe.Wait != nil && !settles {
+		return v.capture(recipe.Wait.Text)
+	}
+	if recipe.Wait != nil {
+		if err := v.await(recipe.Wait.Text, "wait", nil); err != nil {
+			return err
+		}
+	}
+	if err := v.settle(); err != nil {
+		return err
+	}
+	if recipe.Scrolls() {
+		return v.scroll()
+	}
+	return v.capture("")
+}
+
+func (v *visit) navigate() error {
+	addresses := []string{v.URL}
+	if strings.Contains(v.URL, "#") {
+		addresses = []string{"about:blank", v.URL} // or an app's next route would load nothing
+	}
+	for _, address := range addresses {
+		result, err := cdp.Call(v.step, v.tab.session, page.Navigate, page.NavigateParams{URL: address})
+		if err != nil {
+			return err
+		}
+		if result.ErrorText != "" {
+			return fetch.Errorf(fetch.Network, "the browser could not load it: %s", result.ErrorText)
+		}
+	}
+	return nil
+}
+
+// call runs a function of page.js and decodes its result. A document that a
+// script replaces takes the call with it, so it is then made again on the next.
+func (v *visit) call(ctx context.Context, result any, function string, args ...any) error {
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return err
+	}
+	params := runtime.EvaluateParams{Expression: fmt.Sprintf("__thresh.%s(...%s)", function, encoded), AwaitPromise: new(true), ReturnByValue: new(true)}
+	for {
+		reply, err := cdp.Call(ctx, v.tab.session, runtime.Evaluate, params)
+		switch {
+		case err == nil && reply.ExceptionDetails != nil:
+			return fetch.Errorf(fetch.Missing, "%s failed in the page: %s", function, firstLine(reply.ExceptionDetails))
+		case err == nil && result != nil:
+			return json.Unmarshal(reply.Result.Value, result)
+		case err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), "context") && !strings.Contains(err.Error(), "navigated"):
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func firstLine(details *runtime.ExceptionDetails) string {
+	if details.Exception == nil {
+		return details.Text
+	}
+	line, _, _ := strings.Cut(details.Exception.Description, "\n")
+	return line
+}
+
+// await calls a function that waits for selector, its first argument, so that a timeout can name it.
+func (v *visit) await(selector, function string, result any, args ...any) error {
+	v.awaiting = selector
+	err := v.call(v.step, result, function, append([]any{selector}, args...)...)
+	if err == nil {
+		v.awaiting = ""
+	}
+	return err
+}
+
+// snapshot is the document as page.js reads it.
+type snapshot struct {
+	URL      string `json:"url"`
+	Charset  string `json:"charset"`
+	Text     string `json:"text"`
+	TooLarge bool   `json:"tooLarge"`
+}
+
+func (v *visit) adopt(s snapshot) ([]byte, error) {
+	if s.TooLarge || len(s.Text) > fetch.MaxPage {
+		return nil, fetch.ErrTooLarge
+	}
+	address, ok := urls.Normalise(s.URL)
+	if !ok {
+		return nil, fetch.Errorf(fetch.Network, "the browser could not load the page that it led to")
+	}
+	v.page.URL, v.page.RenderedFrom = address, s.Charset
+	return []byte(s.Text), nil
+}
+
+// view returns the document, once it is parsed and selector, if any, matches.
+func (v *visit) view(selector string) ([]byte, error) {
+	var s snapshot
+	if err := v.await(selector, "read", &s, fetch.MaxPage); err != nil {
+		return nil, err
+	}
+	return v.adopt(s)
+}
+
+func (v *visit) capture(selector string) error {
+	view, err := v.view(selector)
+	if err == nil {
+		v.page.Views = [][]byte{view}
+		_, err = v.readAnswers()
+	}
+	return err
+}
+
+// glimpse keeps the document as evidence, and reports whether the tab still answers.
+func (v *visit) glimpse() bool {
+	ctx, cancel := context.WithTimeout(v.tab.ctx, time.Second)
+	defer cancel()
+	var s snapshot
+	if v.call(ctx, &s, "glimpse", fetch.MaxPage) != nil {
+		v.tab.spoilt.Store(true)
+		return false
+	}
+	if view, err := v.adopt(s); err == nil {
+		v.page.Views = [][]byte{view}
+	}
+	return true
+}
+
+// explain turns what a DevTools call failed with into what happened to the page.
+func (v *visit) explain(err error) error {
+	timeout := v.tab.identity.Timeout
+	if known, ok := errors.AsType[*fetch.Error](context.Cause(v.ctx)); ok {
+		return known
+	}
+	if known, ok := errors.AsType[*fetch.Error](err); ok {
+		return known
+	}
+	v.tab.spoilt.Store(true)
+	switch {
+	case v.ctx.Err() != nil && v.tab.ctx.Err() == nil:
+		return err // the crawl is being stopped
+	case !errors.Is(v.step.Err(), context.DeadlineExceeded) || !v.tab.instance.alive():
+		return fetch.Errorf(fetch.BrowserLost, "the browser was lost: %v", err)
+	case v.status() == 0:
+		return fetch.Errorf(fetch.Timeout, "the site did not answer within %s", timeout)
+	case !v.glimpse():
+		// Stopping the script lets the tab close, and be photographed.
+		v.tab.tell(runtime.TerminateExecution.Method, cdp.Empty{})
+		v.glimpse()
+		return fetch.Errorf(fetch.Timeout, "a script kept the page busy for over %s", timeout)
+	case v.awaiting != "":
+		return fetch.Errorf(fetch.Missing, "nothing matched %q on the loaded page within %s", v.awaiting, timeout)
+	}
+	return fetch.Errorf(fetch.Timeout, "the page did not finish loading within %s", timeout)
+}

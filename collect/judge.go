@@ -1,0 +1,98 @@
+package collect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"thresh/collect/extract"
+	"thresh/collect/fetch"
+)
+
+// judge says what a fetch amounts to, and whether a failure is worth another try.
+func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transient bool) {
+	v = &visit{URL: t.url, Type: t.kind.name, Sitemap: t.sitemap, Outcome: fetched, Rules: t.kind.rules, Recipe: t.kind.recipe, Hint: t.hint}
+	status := 0
+	if page != nil {
+		status, v.Truncated = page.Status, page.Truncated
+		if page.URL != t.url {
+			v.Final = page.URL
+		}
+		if err == nil && !t.sitemap && status < 300 && page.IsPlainText() {
+			err = fetch.Errorf(fetch.NotPage, "it is plain text, not a page")
+		}
+	}
+	known, _ := errors.AsType[*fetch.Error](err)
+	var found reading
+	var unreadable error
+	switch {
+	case page == nil || len(page.Views) == 0 || known != nil && known.Kind != fetch.Missing:
+	case t.sitemap && status < 300:
+		found, unreadable = readSitemap(t.kind, page)
+	default:
+		found, unreadable = r.read(t.kind, page)
+	}
+	described := fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
+	loggingIn := r.plan.config.Login != nil && !t.sitemap
+
+	switch {
+	case status == http.StatusNotFound || status == http.StatusGone:
+		if v.Outcome = dead; t.vital {
+			v.fail(reasonStatus, status, described)
+		}
+	case status == http.StatusTooManyRequests:
+		v.fail(reasonRateLimit, status, described)
+	case found.sign == extract.Challenge && !(found.guest && status < 300) && status < 500 || page != nil && page.Header.Get("Cf-Mitigated") == "challenge":
+		v.fail(reasonChallenge, status, "the site answered with a challenge for bots")
+	case loggingIn && (status == http.StatusUnauthorized || status == http.StatusForbidden && found.guest || known != nil && known.Kind == fetch.OffSite):
+		v.fail(reasonGuest, status, "the page is refused to us as to a guest")
+	case status == http.StatusForbidden || status == http.StatusUnauthorized:
+		v.fail(reasonRefused, status, described)
+	case status >= 300:
+		v.fail(reasonStatus, status, described)
+		transient = status >= 500 || status == http.StatusRequestTimeout
+	case found.sign == extract.Maintenance:
+		v.fail(reasonMaintenance, status, "the site answered with a maintenance page")
+	case err != nil:
+		transient = v.noteError(t, cmp.Or(known, &fetch.Error{Kind: fetch.Network, Message: err.Error()}), r.plan)
+	case unreadable != nil:
+		v.fail(reasonUnreadable, status, unreadable.Error())
+	case loggingIn && found.guest:
+		v.fail(reasonGuest, status, fmt.Sprintf("nothing matches %q, so this is a guest's page", r.plan.config.Login.Check.Text))
+	default:
+		v.Result = found.Result
+	}
+	return v, transient
+}
+
+func (v *visit) noteError(t *task, err *fetch.Error, plan *Plan) (transient bool) {
+	switch {
+	case err.Kind == fetch.Disallowed:
+		v.Outcome = disallowed
+	case (err.Kind == fetch.NotPage || err.Kind == fetch.OffSite) && !t.vital:
+		v.Outcome = skipped
+	default:
+		v.fail(string(err.Kind), 0, plan.secrets.Message(err.Message))
+	}
+	return slices.Contains([]fetch.Kind{fetch.Network, fetch.Timeout, fetch.Missing, fetch.Crashed, fetch.BrowserLost}, err.Kind)
+}
+
+// protect keeps an empty or failed page from costing the items that it had before.
+func (v *visit) protect(kind *pageType, earlier *visit) {
+	if earlier == nil || earlier.Type != v.Type || len(earlier.Items) == 0 {
+		return
+	}
+	if v.Outcome == fetched && len(v.Items) == 0 && v.Blank+len(v.Lacking) > 0 {
+		message := "every field is empty: " + strings.Join(kind.Fields.Names(), ", ")
+		if v.Blank == 0 {
+			message = "the required field " + v.Lacking[0] + " is empty"
+		}
+		v.fail(reasonEmpty, http.StatusOK, message)
+	}
+	if v.Outcome == failed {
+		v.Items, v.Final = earlier.Items, earlier.Final
+	}
+}

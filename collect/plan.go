@@ -1,0 +1,208 @@
+package collect
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // so that a time zone can be checked on any machine
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"thresh/collect/browser"
+	"thresh/collect/fetch"
+	"thresh/collect/urls"
+	"thresh/pipeline"
+	"thresh/pipeline/jobfile"
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/pace"
+)
+
+// Plan is a checked Config.
+type Plan struct {
+	config   *Config
+	types    []*pageType
+	seeds    []seed
+	identity fetch.Identity
+	cookies  []fetch.Cookie
+	charset  encoding.Encoding
+	secrets  pipeline.Secrets
+	retry    pace.Retry
+}
+
+type pageType struct {
+	*PageConfig
+	name   string
+	render renderMode
+	xhr    []string
+	// rules changes with anything that could change what is extracted from a
+	// stored page, and recipe with anything that could change the page itself.
+	rules, recipe string
+}
+
+// seed is one start URL or sitemap.
+type seed struct {
+	url     string
+	kind    *pageType
+	sitemap bool
+	// guessed means that it is one of a range, so its absence is no failure.
+	guessed bool
+}
+
+// Compile checks a config.
+func Compile(config *Config) (*Plan, error) {
+	p := &Plan{config: config, retry: pace.Retry{Retries: config.Retries, First: config.Backoff.Std(), MaxWait: config.MaxWait.Std()}}
+	for _, part := range []func() error{p.compileTypes, p.compileIDs, p.compileSeeds, p.compileIdentity, p.compileBrowser} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func fingerprint(parts ...any) string {
+	return strconv.FormatUint(xxh3.Hash(jsonl.Marshal(parts)), 36)
+}
+
+func (p *Plan) compileTypes() (err error) {
+	c := p.config
+	if c.Charset != "" {
+		if p.charset, err = htmlindex.Get(c.Charset); err != nil {
+			return c.Key("charset").Errorf("unknown charset %q; try shift_jis, euc-jp or windows-1252", c.Charset)
+		}
+	}
+	for i := range c.Pages {
+		page := &c.Pages[i].Value
+		if err := cmp.Or(page.Compile(page.Pos, c.Pages.Names()), browser.CheckActions(page.Actions)); err != nil {
+			return err
+		}
+		t := &pageType{PageConfig: page, name: c.Pages[i].Name, render: cmp.Or(page.Render, c.Render), xhr: page.XHRPatterns()}
+		needsBrowser := page.Actions != nil || page.Scrolls() || t.xhr != nil
+		switch {
+		case page.Fields == nil && page.Follow == nil:
+			return page.Errorf("the page type %s needs fields, follow or both", t.name)
+		case needsBrowser && t.render == byHTTP:
+			return page.Errorf("actions, scroll and xhr need a browser; add render: browser to the page type %s", t.name)
+		case needsBrowser:
+			t.render = byBrowser
+		}
+		t.rules = fingerprint(page.Rules, c.Locale, c.Charset, pipeline.Version())
+		t.recipe = fingerprint(t.render, page.Recipe, t.xhr, c.Locale, c.UserAgent, c.Login != nil, c.Browser.Timezone, c.Browser.Viewport)
+		p.types = append(p.types, t)
+	}
+	if !slices.ContainsFunc(p.types, func(t *pageType) bool { return t.Fields != nil }) {
+		return c.Key("pages").Errorf("no page type has fields, so there would be no items")
+	}
+	return nil
+}
+
+func (p *Plan) typeNamed(name string) *pageType {
+	for _, t := range p.types {
+		if t.name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+// compileIDs checks that each id is a field of the page, or of a card that leads to it.
+func (p *Plan) compileIDs() error {
+	for _, t := range p.types {
+		names := t.Fields.Names()
+		for _, from := range p.types {
+			for _, entry := range from.Follow {
+				for i := 0; entry.Name == t.name && i < len(entry.Value); i++ {
+					names = append(names, entry.Value[i].Fields.Names()...)
+				}
+			}
+		}
+		for _, name := range t.ID {
+			if !slices.Contains(names, name) && name != "url" {
+				return t.Key("id").Errorf("id names %q, which is not a field of %s; %s", name, t.name, jobfile.Suggest(name, names))
+			}
+		}
+		if !slices.Contains(names, "id") {
+			continue
+		}
+		if t.ID != nil && !slices.Equal(t.ID, []string{"id"}) {
+			return t.Key("id").Errorf("the field named id would be overwritten by the item's id; rename it")
+		}
+		t.ID = []string{"id"}
+	}
+	return nil
+}
+
+func (p *Plan) compileSeeds() error {
+	c := p.config
+	if len(c.Start)+len(c.Sitemap) == 0 {
+		return c.Errorf("collect needs a start URL or a sitemap")
+	}
+	for i, start := range slices.Concat(c.Start, c.Sitemap) {
+		kind := p.typeNamed(cmp.Or(start.Type, p.types[0].name))
+		if kind == nil {
+			return start.Key("type").Errorf("there is no page type %q; %s", start.Type, jobfile.Suggest(start.Type, c.Pages.Names()))
+		}
+		addresses, err := urls.Expand(start.URL)
+		if err != nil {
+			return start.Errorf("%v", err)
+		}
+		// A query is encoded as a form on the site's own pages would encode it.
+		base := urls.NewBase("about:blank", p.charset)
+		for _, written := range addresses {
+			address, ok := base.Page(written)
+			if !ok {
+				return start.Errorf("a start must be a full http:// or https:// address; a password goes in headers, not in it")
+			}
+			p.seeds = append(p.seeds, seed{address, kind, i >= len(c.Start), len(addresses) > 1})
+			if own := &p.identity.Scope.Own; !slices.Contains(*own, urls.Host(address)) {
+				*own = append(*own, urls.Host(address))
+			}
+		}
+	}
+	for _, host := range c.Hosts {
+		if address, ok := urls.Normalise(host); ok {
+			host = urls.Host(address)
+		}
+		if host == "" || strings.ContainsAny(strings.TrimPrefix(host, "*."), "/* ") {
+			return c.Key("hosts").Errorf("%q is not a host; write it like cdn.example.com or *.example.com", host)
+		}
+		p.identity.Scope.More = append(p.identity.Scope.More, strings.ToLower(host))
+	}
+	return nil
+}
+
+func (p *Plan) compileBrowser() error {
+	c := p.config
+	if strings.ContainsAny(c.Browser.Path, `/\`) {
+		c.Browser.Path = c.File().Resolve(c.Browser.Path)
+	}
+	if _, err := time.LoadLocation(c.Browser.Timezone); err != nil {
+		return c.Browser.Key("timezone").Errorf("unknown time zone %q; write it like Asia/Tokyo", c.Browser.Timezone)
+	}
+	for _, endpoint := range c.Browser.Remote {
+		if scheme, _, _ := strings.Cut(endpoint, "://"); !slices.Contains([]string{"http", "ws", "wss"}, scheme) {
+			return c.Browser.Key("remote").Errorf("write a remote browser as http://HOST:9222, or as its ws:// or wss:// address")
+		}
+	}
+	if c.Login == nil {
+		return nil
+	}
+	if _, ok := urls.Normalise(c.Login.URL); !ok && (c.Login.URL != "" || c.Login.Actions != nil) {
+		return c.Login.Key("url").Errorf("login needs the full url of the login page")
+	}
+	return browser.CheckActions(c.Login.Actions)
+}
+
+// follows reports whether a link is within the job.
+func (p *Plan) follows(address string) bool {
+	matches := func(pattern jobfile.Regexp) bool { return pattern.MatchString(address) }
+	return (p.config.Include == nil || slices.ContainsFunc(p.config.Include, matches)) && !slices.ContainsFunc(p.config.Exclude, matches)
+}
+
+// needsBrowser reports whether any page, or the login, is fetched by a browser.
+func (p *Plan) needsBrowser() bool {
+	return p.config.Login != nil && p.config.Login.URL != "" || slices.ContainsFunc(p.types, func(t *pageType) bool { return t.render != byHTTP })
+}
