@@ -105,6 +105,8 @@ type TransformSummary struct {
 	Spend
 	Steps  []StepSummary `json:"steps"`
 	Output string        `json:"output"`
+	// Flags are those that a rerun must repeat to go on with the same work.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // StepSummary is one step's share of a run.

@@ -45,6 +45,11 @@ func (c *Config) OutputPath(options Options) string {
 
 func (p *Plan) newSummary(options Options) *pipeline.TransformSummary {
 	summary := &pipeline.TransformSummary{Record: pipeline.NewRecord(pipeline.Transform), Output: p.config.OutputPath(options)}
+	for _, flag := range [][2]string{{"--input", options.Input}, {"--output", options.Output}, {"--format", options.Format}} {
+		if flag[1] != "" {
+			summary.Flags = append(summary.Flags, flag[:]...)
+		}
+	}
 	for _, s := range p.steps {
 		summary.Steps = append(summary.Steps, pipeline.StepSummary{Name: s.Name})
 	}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+
+	"thresh/collect"
+	"thresh/pipeline"
+	"thresh/pipeline/inspect"
+	"thresh/pipeline/progress"
+)
+
+type collectCommand struct {
+	jobFlags
+	Fresh       bool       `xor:"mode" help:"Start anew instead of resuming an unfinished crawl."`
+	RetryFailed bool       `xor:"mode" help:"Fetch only the pages that failed in the last crawl."`
+	Offline     bool       `xor:"mode" help:"Extract again from the last crawl's pages, with no request."`
+	Accept      bool       `help:"Publish even if a health check fails, and go on past refused pages."`
+	Limit       *limitFlag `placeholder:"N" help:"Visit at most N pages; nothing beyond them is marked gone."`
+	JSON        bool       `help:"Print the summary as JSON."`
+}
+
+func (*collectCommand) Help() string {
+	return `Examples:
+
+	thresh collect job.yaml --limit 20     a small first crawl
+	thresh collect job.yaml --offline      after fixing a selector`
+}
+
+func (c *collectCommand) Run(ctx context.Context, std streams) error {
+	j, err := c.loadToRun("collect")
+	if err != nil {
+		return err
+	}
+	plan, err := j.collectPlan()
+	if err != nil {
+		return err
+	}
+	summary, err := j.collect(ctx, std, plan, collect.Options{Fresh: c.Fresh, RetryFailed: c.RetryFailed, Accept: c.Accept, Offline: c.Offline, Limit: c.Limit.value()})
+	return std.finish(c.JSON, summary, err)
+}
+
+func (j *job) collect(ctx context.Context, std streams, plan *collect.Plan, options collect.Options) (*pipeline.CollectSummary, error) {
+	drainOnSignal(ctx)
+	options.Folder, options.Reporter = j.files.Folder, progress.New(std.err, pipeline.Collect)
+	summary, err := plan.Run(ctx, options)
+	figures := inspect.DescribeCollect(summary)
+	if figures[0] += ", in " + pipeline.Span(pipeline.Seconds(summary.Seconds)); summary.Published {
+		figures[1] += " → " + summary.Output
+	}
+	return summary, j.conclude(options.Reporter, ending{summary, figures, j.files.AfterCollect(summary), err})
+}

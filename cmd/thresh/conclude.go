@@ -1,0 +1,49 @@
+package main
+
+import (
+	"thresh/pipeline"
+	"thresh/pipeline/inspect"
+	"thresh/pipeline/progress"
+)
+
+// ending is a run that is over.
+type ending struct {
+	summary pipeline.Summary
+	// figures are left out for a run that never began.
+	figures []string
+	next    *inspect.Advice
+	err     error
+}
+
+// conclude prints a run's summary, and tells the webhook.
+func (j *job) conclude(reporter *progress.Reporter, e ending) error {
+	run := e.summary.Header()
+	lines := e.figures
+	if run.Exit == pipeline.Usage || run.StoppedFor(pipeline.Locked) {
+		lines, e.next = nil, nil
+	}
+	if e.err != nil {
+		lines = append(lines, run.Message)
+	}
+	if e.next != nil {
+		lines = append(lines, "next: "+e.next.String())
+	}
+	for _, line := range lines {
+		reporter.Say("%s", line)
+	}
+	if err := j.Notify.Send(j.files.Path, e.summary, lines); err != nil {
+		reporter.Say("the webhook was not delivered: %v", err)
+	}
+	if e.err != nil {
+		return reported{e.err}
+	}
+	return nil
+}
+
+// finish prints the summary as JSON, if that was asked for, and returns the run's outcome.
+func (s streams) finish(asJSON bool, summary any, outcome error) error {
+	if asJSON && pipeline.CodeOf(outcome) != pipeline.Usage {
+		return pipeline.GraverError(outcome, s.printJSON(summary))
+	}
+	return outcome
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thresh/pipeline"
+	"thresh/pipeline/inspect"
+	"thresh/pipeline/jsonl"
+)
+
+type exportCommand struct {
+	jobFlags
+	Format string   `enum:",csv,json,jsonl" default:"" placeholder:"NAME" help:"csv, json or jsonl; else the output's extension, or jsonl."`
+	Output string   `short:"o" placeholder:"FILE" help:"Write here instead of to stdout."`
+	Fields []string `placeholder:"PATH" help:"Only these gjson paths, in this order."`
+	filterFlags
+}
+
+func (*exportCommand) Help() string {
+	return `Examples:
+
+	thresh export job.yaml -o shops.csv --fields id,title,geo.lat,geo.lon
+	thresh export job.yaml --format json --changed`
+}
+
+func (c *exportCommand) Run(std streams) error {
+	j, err := c.load()
+	if err != nil {
+		return err
+	}
+	items, err := c.open(j)
+	if err != nil {
+		return err
+	}
+	defer items.Close()
+	export := inspect.Export{Items: items, Format: c.Format, Fields: c.Fields}
+	if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(c.Output), ".")); slices.Contains([]string{"csv", "json"}, extension) {
+		export.Format = cmp.Or(c.Format, extension)
+	}
+	if err := export.CheckFields(); err != nil {
+		return err
+	}
+	if err := j.writeTo(c.Output, std, export.Write); err != nil {
+		return err
+	}
+	if c.Output != "" {
+		fmt.Fprintf(std.err, "export: %s → %s\n", pipeline.Count(export.Count, "item"), c.Output)
+	}
+	if export.LongCells > 0 {
+		fmt.Fprintf(std.err, "export: %s over Excel's 32,767 characters; --fields can leave them out\n", pipeline.Count(export.LongCells, "cell"))
+	}
+	return nil
+}
+
+// writeTo writes to stdout or, whole or not at all, to a file that is none of the job's own.
+func (j *job) writeTo(path string, std streams, write func(*bufio.Writer) error) error {
+	if path == "" || path == "-" {
+		w := bufio.NewWriterSize(std.out, 64<<10)
+		if err := write(w); err != nil {
+			return err
+		}
+		return w.Flush()
+	}
+	if err := pipeline.RefuseOverwrite(path, append(j.files.Folder.StateFiles(), j.files.Path, j.files.Input, j.files.Output)...); err != nil {
+		return err
+	}
+	return jsonl.Replace(path, write)
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+
+	"thresh/collect"
+	"thresh/pipeline"
+	"thresh/pipeline/inspect"
+	"thresh/pipeline/jobfile"
+	"thresh/pipeline/notify"
+	"thresh/transform"
+)
+
+// sections is a whole job file.
+type sections struct {
+	jobfile.Pos
+	Collect   *collect.Config   `yaml:"collect" doc:"what to scrape"`
+	Transform *transform.Config `yaml:"transform" doc:"which APIs to send the items through"`
+	Notify    *notify.Config    `yaml:"notify" doc:"a webhook for runs that need a person"`
+}
+
+// jobFlags name a job and its data.
+type jobFlags struct {
+	Job  string `arg:"" help:"The job file."`
+	Data string `placeholder:"DIR" help:"The data folder, instead of data/<job name>/ beside the job file."`
+}
+
+type job struct {
+	sections
+	files inspect.Job
+}
+
+// load reads the job file. Variables must be set within the needed sections only.
+func (f jobFlags) load(needed ...string) (*job, error) {
+	file, err := jobfile.Open(f.Job)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{}
+	if err := file.Decode(&j.sections, needed...); err != nil {
+		return nil, err
+	}
+	if j.Collect == nil && j.Transform == nil {
+		return nil, j.Errorf("the job needs a collect or a transform section")
+	}
+	folder := cmp.Or(pipeline.Folder(f.Data), pipeline.DefaultFolder(f.Job))
+	j.files = inspect.Job{
+		Path: f.Job, Data: f.Data, Folder: folder, Collects: j.Collect != nil, Transforms: j.Transform != nil,
+		Input: folder.Path(pipeline.RawFile), ID: "id",
+	}
+	if config := j.Transform; config != nil {
+		options := transform.Options{Folder: folder}
+		j.files.Input, j.files.Output, j.files.ID = config.InputPath(options), config.OutputPath(options), string(config.ID)
+		for _, step := range config.Steps {
+			j.files.Steps = append(j.files.Steps, step.Name)
+		}
+	}
+	return j, nil
+}
+
+// loadToRun is load for a command that sends requests, and so may notify.
+func (f jobFlags) loadToRun(needed ...string) (*job, error) {
+	j, err := f.load(append(needed, "notify")...)
+	if err == nil && j.Notify != nil {
+		err = j.Notify.Check()
+	}
+	return j, err
+}
+
+func (j *job) collectPlan() (*collect.Plan, error) {
+	if j.Collect == nil {
+		return nil, j.Errorf("the job has no collect section")
+	}
+	return collect.Compile(j.Collect)
+}
+
+func (j *job) transformPlan(needKeys bool) (*transform.Plan, error) {
+	if j.Transform == nil {
+		return nil, j.Errorf("the job has no transform section")
+	}
+	return transform.Compile(j.Transform, needKeys)
+}
+
+// absolute makes a path from the command line good from any folder, as the advice to rerun needs.
+func absolute(path string) string {
+	if resolved, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
+		return resolved
+	}
+	return path
+}
+
+// limitFlag is a count that must be above zero if it is given.
+type limitFlag int
+
+func (l *limitFlag) Validate() error {
+	if l != nil && *l <= 0 {
+		return errors.New("must be above 0")
+	}
+	return nil
+}
+
+func (l *limitFlag) value() int {
+	if l == nil {
+		return 0
+	}
+	return int(*l)
+}

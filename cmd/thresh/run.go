@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"thresh/collect"
+	"thresh/pipeline"
+	"thresh/transform"
+)
+
+type runCommand struct {
+	jobFlags
+	JSON bool `help:"Print both summaries as one JSON object."`
+}
+
+func (*runCommand) Help() string {
+	return `Transform runs on whatever raw.jsonl holds, even after a bad night. The exit code is the graver of the two.
+
+Example, in a crontab:
+
+	15 3 * * *  thresh run /srv/jobs/shop.yaml 2>>/srv/jobs/shop.log`
+}
+
+type runSummary struct {
+	Exit      pipeline.Code              `json:"exit"`
+	Collect   *pipeline.CollectSummary   `json:"collect"`
+	Transform *pipeline.TransformSummary `json:"transform"`
+}
+
+func (c *runCommand) Run(ctx context.Context, std streams) error {
+	j, err := c.loadToRun("collect", "transform")
+	// Both halves are checked before either starts, so that a slip in the second does not wait for morning.
+	var crawl *collect.Plan
+	var steps *transform.Plan
+	if err == nil && j.Collect != nil {
+		crawl, err = j.collectPlan()
+	}
+	if err == nil && j.Transform != nil {
+		steps, err = j.transformPlan(true)
+	}
+	if err != nil {
+		return err
+	}
+	var both runSummary
+	var outcome error
+	if crawl != nil {
+		both.Collect, outcome = j.collect(ctx, std, crawl, collect.Options{})
+	}
+	if _, noInput := os.Stat(j.files.Input); steps != nil && ctx.Err() == nil && (noInput == nil || outcome == nil) {
+		both.Transform, err = j.transform(ctx, steps, j.transformOptions(std))
+		outcome = pipeline.GraverError(outcome, err)
+	}
+	if ctx.Err() != nil {
+		outcome = pipeline.GraverError(outcome, context.Cause(ctx))
+	}
+	both.Exit = pipeline.CodeOf(outcome)
+	return std.finish(c.JSON, both, outcome)
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"thresh/pipeline"
+	"thresh/pipeline/inspect"
+)
+
+type statusCommand struct {
+	jobFlags
+	JSON bool `help:"Print it as one JSON object."`
+}
+
+func (c *statusCommand) Run(std streams) error {
+	j, err := c.load()
+	if err != nil {
+		return err
+	}
+	status, err := inspect.ReadStatus(j.files)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return std.printJSON(status)
+	}
+	line := func(label, text string) { fmt.Fprintf(std.out, "%-11s%s\n", label, text) }
+	running := false
+	for _, card := range status.Cards(j.files) {
+		running = running || card.State == inspect.Running
+		printCard(card, line)
+		fmt.Fprintln(std.out)
+	}
+	if status.Transform.Run != nil {
+		line("all runs", inspect.DescribeSpend(status.Total))
+	}
+	switch {
+	case status.Next != nil:
+		line("next", status.Next.String())
+	case running:
+		line("next", "wait for the run to end")
+	default:
+		line("next", "nothing to do; see the items with "+j.files.Command("show"))
+	}
+	return nil
+}
+
+func printCard(card inspect.Card, line func(label, text string)) {
+	run := card.Record
+	if run == nil {
+		line(string(card.Phase), card.Verdict)
+		return
+	}
+	line(string(card.Phase), fmt.Sprintf("%s, started %s (%s ago), ran for %s", card.Verdict,
+		run.Started.Local().Format("2006-01-02 15:04"), pipeline.Span(time.Since(run.Started).Round(time.Second)), pipeline.Span(pipeline.Seconds(run.Seconds))))
+	for _, figures := range card.Lines {
+		line("", figures)
+	}
+	if run.Message != "" {
+		line("", run.Message)
+	}
+	for _, group := range card.Failures {
+		what := pipeline.Number(group.Count) + " × " + group.Reason
+		if group.Where != "" {
+			what += " in " + group.Where
+		}
+		if group.Example != "" {
+			what += ", such as " + pipeline.Excerpt(group.Example, 100)
+		}
+		line("", what+": "+pipeline.Excerpt(group.Message, 160))
+	}
+}

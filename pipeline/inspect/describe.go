@@ -1,0 +1,120 @@
+package inspect
+
+import (
+	"fmt"
+	"strings"
+
+	"thresh/pipeline"
+)
+
+// tally lists the counts that are not zero.
+type tally []string
+
+func (t *tally) add(count int, what string) {
+	if count > 0 {
+		*t = append(*t, pipeline.Number(count)+" "+what)
+	}
+}
+
+func (t tally) within(before, after string) string {
+	if len(t) == 0 {
+		return ""
+	}
+	return before + strings.Join(t, ", ") + after
+}
+
+// DescribeCollect returns a crawl's figures as lines of text.
+func DescribeCollect(run *pipeline.CollectSummary) []string {
+	var pages, items tally
+	pages.add(run.Queued, "queued")
+	pages.add(run.Reused, "reused")
+	pages.add(run.FailedPages, "failed")
+	pages.add(run.EmptyPages, "empty")
+	pages.add(run.DeadLinks, "dead")
+	pages.add(run.Disallowed, "disallowed by robots.txt")
+	line := fmt.Sprintf("%s%s, %s", pipeline.Count(run.Pages, "page"), pages.within(" (", ")"), pipeline.Count(run.Requests, "request"))
+	if run.Skipped > 0 {
+		line += ", " + pipeline.Count(run.Skipped, "link") + " to files or other hosts skipped"
+	}
+	if !run.Published {
+		return []string{line, pipeline.Count(run.Items, "item") + " found, not published"}
+	}
+	items.add(run.Unchanged, "unchanged")
+	items.add(run.Kept, "kept unseen")
+	return []string{line, fmt.Sprintf("%s: %s new, %s changed, %s gone%s", pipeline.Count(run.Items, "item"),
+		pipeline.Number(run.New), pipeline.Number(run.Changed), pipeline.Number(run.Gone), items.within(", ", ""))}
+}
+
+// DescribeTransform returns a run's figures as lines of text.
+func DescribeTransform(run *pipeline.TransformSummary) []string {
+	var permanent, others tally
+	permanent.add(run.Permanent, "permanently")
+	others.add(run.Duplicates, "exact repeats passed over")
+	others.add(run.Pruned, "lines pruned")
+	return []string{
+		fmt.Sprintf("%s: %s done, %s failed%s, %s pending%s", pipeline.Count(run.Items, "item"), pipeline.Number(run.Done),
+			pipeline.Number(run.Failed), permanent.within(" (", ")"), pipeline.Number(run.Pending), others.within("; ", "")),
+		DescribeSpend(run.Spend),
+	}
+}
+
+// DescribeSpend says what was bought, and what the cache saved.
+func DescribeSpend(spend pipeline.Spend) string {
+	var bought, saved tally
+	bought.add(spend.Characters, "characters")
+	bought.add(spend.InputTokens, "tokens in")
+	bought.add(spend.OutputTokens, "tokens out")
+	if spend.Cost > 0 {
+		bought = append(bought, "cost "+pipeline.Money(spend.Cost))
+	}
+	saved.add(spend.SavedCharacters, "characters")
+	if spend.SavedCost > 0 {
+		saved = append(saved, "about "+pipeline.Money(spend.SavedCost))
+	}
+	return pipeline.Count(spend.Requests, "request") + bought.within(", ", "") + "; " + pipeline.Count(spend.CacheHits, "cache hit") + saved.within(" saved ", "")
+}
+
+// Verdict says in a few words how a run went.
+func Verdict(state State, run *pipeline.Record) string {
+	switch {
+	case state == NeverRun:
+		return "has not run"
+	case state == Running:
+		return "running"
+	case run.StoppedFor(pipeline.Killed):
+		return "killed"
+	case run.Stopped != nil:
+		return fmt.Sprintf("stopped: %s (exit %d)", *run.Stopped, run.Exit)
+	case run.Exit != pipeline.OK:
+		return fmt.Sprintf("finished with failures (exit %d)", run.Exit)
+	}
+	return "ok"
+}
+
+// Card is one phase as a person reads it.
+type Card struct {
+	Phase    pipeline.Phase
+	State    State
+	Record   *pipeline.Record
+	Verdict  string
+	Lines    []string
+	Failures []FailureGroup
+}
+
+// Cards returns a card for each phase that the job has, or has run.
+func (s *Status) Cards(job Job) (cards []Card) {
+	if run := s.Collect.Run; run != nil {
+		cards = append(cards, Card{pipeline.Collect, s.Collect.State, &run.Record, "", DescribeCollect(run), s.Collect.Failures})
+	} else if job.Collects {
+		cards = append(cards, Card{Phase: pipeline.Collect, State: NeverRun})
+	}
+	if run := s.Transform.Run; run != nil {
+		cards = append(cards, Card{pipeline.Transform, s.Transform.State, &run.Record, "", DescribeTransform(run), s.Transform.Failures})
+	} else if job.Transforms {
+		cards = append(cards, Card{Phase: pipeline.Transform, State: NeverRun})
+	}
+	for i, card := range cards {
+		cards[i].Verdict = Verdict(card.State, card.Record)
+	}
+	return cards
+}

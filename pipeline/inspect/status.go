@@ -1,0 +1,177 @@
+// Package inspect reads a job's files for a person. It takes no lock and never
+// opens the cache, so all of it works while a run is going.
+package inspect
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+)
+
+// Job is what inspection needs to know of a job.
+type Job struct {
+	// Path is the job file as the user wrote it, and Data the --data flag, if any.
+	Path, Data           string
+	Folder               pipeline.Folder
+	Collects, Transforms bool
+	// Input and Output are transform's files, and ID the path of an item's id.
+	Input, Output, ID string
+	Steps             []string
+}
+
+// State is where a phase stands.
+type State string
+
+// The states.
+const (
+	NeverRun State = "never_run"
+	Running  State = "running"
+	Killed   State = "killed"
+	Ended    State = "ended"
+)
+
+// Phase is one phase's latest run, or the one in progress.
+type Phase[T any] struct {
+	State State `json:"state"`
+	Run   *T    `json:"run"`
+	// Failures groups what is failing now.
+	Failures []FailureGroup `json:"failures"`
+}
+
+// FailureGroup is the failures that share a step or page type, and a reason.
+type FailureGroup struct {
+	Where     string `json:"where"`
+	Reason    string `json:"reason"`
+	Count     int    `json:"count"`
+	Permanent int    `json:"permanent"`
+	// Example is one item's id or one page's URL, and Message what it failed with.
+	Example string `json:"example"`
+	Message string `json:"message"`
+}
+
+// Status is the state of a job.
+type Status struct {
+	Job       string                           `json:"job"`
+	Collect   Phase[pipeline.CollectSummary]   `json:"collect"`
+	Transform Phase[pipeline.TransformSummary] `json:"transform"`
+	// Total is what all recorded runs have spent and saved.
+	Total pipeline.Spend `json:"total"`
+	Next  *Advice        `json:"next"`
+
+	// History is every recorded run, oldest first.
+	History []pipeline.Summary `json:"-"`
+	// Published is the latest crawl that published.
+	Published *pipeline.CollectSummary `json:"-"`
+}
+
+// ReadHistory returns a status without failures or advice.
+func ReadHistory(job Job) (*Status, error) {
+	s := &Status{Job: job.Path}
+	err := jsonl.EachLine(job.Folder.Path(pipeline.RunsFile), func(line jsonl.Line) bool {
+		switch pipeline.Phase(jsonl.View(line.Bytes).Get("phase").Str) {
+		case pipeline.Collect:
+			if run := new(pipeline.CollectSummary); json.Unmarshal(line.Bytes, run) == nil {
+				if s.History, s.Collect.Run = append(s.History, run), run; run.Published {
+					s.Published = run
+				}
+			}
+		case pipeline.Transform:
+			if run := new(pipeline.TransformSummary); json.Unmarshal(line.Bytes, run) == nil {
+				s.History, s.Transform.Run = append(s.History, run), run
+			}
+		}
+		return true
+	})
+	s.History = append(s.History, addUnfinished(&s.Collect, job.Folder, pipeline.Collect)...)
+	s.History = append(s.History, addUnfinished(&s.Transform, job.Folder, pipeline.Transform)...)
+	for _, run := range s.History {
+		if transform, ok := run.(*pipeline.TransformSummary); ok {
+			s.Total.Add(transform.Spend)
+		}
+	}
+	return s, err
+}
+
+// addUnfinished sets a phase's state, and returns its run if that has not recorded an end.
+func addUnfinished[T any, S interface {
+	*T
+	pipeline.Summary
+}](p *Phase[T], folder pipeline.Folder, phase pipeline.Phase) []pipeline.Summary {
+	p.State, p.Failures = Ended, []FailureGroup{}
+	// Progress is removed before the lock is released, so asking in this order never takes an end for a kill.
+	wasRunning, run := folder.Running(phase), S(new(T))
+	if !folder.Unfinished(phase, run) {
+		if p.Run == nil {
+			p.State = NeverRun
+		}
+		return nil
+	}
+	if p.State, p.Run = Running, run; !wasRunning && !folder.Running(phase) {
+		p.State = Killed
+		run.Header().MarkKilled()
+	}
+	return []pipeline.Summary{run}
+}
+
+// ReadStatus returns the state of a job.
+func ReadStatus(job Job) (*Status, error) {
+	s, err := ReadHistory(job)
+	if err != nil {
+		return nil, err
+	}
+	err = jsonl.EachRecord(job.Folder.Path(pipeline.FailedPagesFile), func(page pipeline.FailedPage) {
+		s.Collect.Failures = group(s.Collect.Failures, FailureGroup{Where: page.Type, Reason: page.Reason, Example: page.URL, Message: page.Message}, false)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = EachFailure(job, func(f pipeline.Failure) {
+		example := FailureGroup{Where: f.Step, Reason: f.Reason, Example: jsonl.Text(jsonl.View(f.ID)), Message: f.Message}
+		s.Transform.Failures = group(s.Transform.Failures, example, f.Permanent)
+	})
+	for _, groups := range [][]FailureGroup{s.Collect.Failures, s.Transform.Failures} {
+		slices.SortStableFunc(groups, func(a, b FailureGroup) int { return cmp.Compare(b.Count, a.Count) })
+	}
+	s.Next = job.next(s)
+	return s, err
+}
+
+func group(groups []FailureGroup, one FailureGroup, permanent bool) []FailureGroup {
+	at := slices.IndexFunc(groups, func(g FailureGroup) bool { return g.Where == one.Where && g.Reason == one.Reason })
+	if at < 0 {
+		at, groups = len(groups), append(groups, one)
+	}
+	if groups[at].Count++; permanent {
+		groups[at].Permanent++
+	}
+	return groups
+}
+
+// unsettled reports whether transform's files may hold an item twice, as they do until a run has ended by itself.
+func (job Job) unsettled() bool {
+	return job.Folder.Unfinished(pipeline.Transform, new(pipeline.TransformSummary))
+}
+
+// EachFailure visits each failing item once.
+func EachFailure(job Job, visit func(pipeline.Failure)) error {
+	path := job.Folder.Path(pipeline.FailuresFile)
+	if !job.unsettled() {
+		return jsonl.EachRecord(path, visit)
+	}
+	var latest []pipeline.Failure
+	at := map[string]int{}
+	err := jsonl.EachRecord(path, func(f pipeline.Failure) {
+		if i, seen := at[string(f.ID)]; seen && f.Step != "" {
+			latest[i] = f
+		} else {
+			at[string(f.ID)], latest = len(latest), append(latest, f)
+		}
+	})
+	for _, f := range latest {
+		visit(f)
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+package inspect
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+)
+
+// Story is all that the files say of one item.
+type Story struct {
+	Input       json.RawMessage       `json:"input"`
+	Output      json.RawMessage       `json:"output"`
+	Failure     *pipeline.Failure     `json:"failure"`
+	Changes     []pipeline.Change     `json:"changes"`
+	FailedPages []pipeline.FailedPage `json:"failed_pages"`
+}
+
+// ReadStory finds an item by its id, written without quotes.
+func ReadStory(job Job, id string) (*Story, error) {
+	story := &Story{}
+	// A line without the id's text cannot be the item's, unless JSON had to escape that.
+	plain := len(jsonl.AppendString(nil, id)) == len(id)+2
+	find := func(path, idPath string, found func(line []byte)) error {
+		return jsonl.EachLine(path, func(line jsonl.Line) bool {
+			mentions := !plain || bytes.Contains(line.Bytes, []byte(id)) || bytes.IndexByte(line.Bytes, '\\') >= 0
+			if mentions && jsonl.Valid(line.Bytes) && jsonl.Text(idOf(jsonl.View(line.Bytes), idPath)) == id {
+				found(bytes.Clone(line.Bytes))
+			}
+			return true
+		})
+	}
+	for _, search := range []struct {
+		path, idPath string
+		found        func([]byte)
+	}{
+		{job.Input, job.ID, func(line []byte) {
+			if story.Input == nil { // of repeated ids, transform takes the first
+				story.Input = line
+			}
+		}},
+		{job.Output, job.ID, func(line []byte) { story.Output = line }},
+		{job.Folder.Path(pipeline.FailuresFile), "id", func(line []byte) { _ = json.Unmarshal(line, &story.Failure) }},
+		{job.Folder.Path(pipeline.ChangesFile), "id", func(line []byte) {
+			var change pipeline.Change
+			if json.Unmarshal(line, &change) == nil {
+				story.Changes = append(story.Changes, change)
+			}
+		}},
+	} {
+		if err := find(search.path, search.idPath, search.found); err != nil {
+			return nil, err
+		}
+	}
+	err := jsonl.EachRecord(job.Folder.Path(pipeline.FailedPagesFile), func(page pipeline.FailedPage) {
+		if page.URL == id || page.URL == jsonl.View(story.Input).Get("url").Str {
+			story.FailedPages = append(story.FailedPages, page)
+		}
+	})
+	if err == nil && story.Input == nil && story.Output == nil && story.Failure == nil && story.Changes == nil && story.FailedPages == nil {
+		err = pipeline.Errorf(pipeline.BadData, "no item has the id %q; %s lists them", id, job.Command("show"))
+	}
+	return story, err
+}
