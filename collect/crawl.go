@@ -143,7 +143,7 @@ func (c *crawl) hostOf(t *task) *host {
 		if c.gates[name] == nil {
 			c.gates[name] = &pace.Gate{}
 		}
-		h = &host{origin: origin, gate: c.gates[name]}
+		h = &host{origin: origin, gate: c.gates[name], refusalsOfType: map[*pageType]int{}}
 		if c.plan.config.Robots {
 			h.robotsTask = &task{url: origin}
 		}

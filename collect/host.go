@@ -15,6 +15,8 @@ const (
 	refusalsToDoubt = 2
 	// refusalsToBlock in a row are a block, if some of them were such probes or there is nothing else to try.
 	refusalsToBlock, probesToBlock = 5, 2
+	// A site may serve its lists and refuse the rest, so this many in a row of one type are a block too.
+	refusalsOfTypeToBlock = 20
 )
 
 // host is the queue and the manners for one origin.
@@ -31,6 +33,7 @@ type host struct {
 	robotsFailure *pipeline.FailedPage
 
 	refusals, probes int
+	refusalsOfType   map[*pageType]int
 	lastRefusal      *pipeline.FailedPage
 }
 
@@ -52,8 +55,14 @@ func (h *host) take() *task {
 
 func (h *host) putFirst(t *task) { h.queue = slices.Insert(h.queue, 0, t) }
 
-func (h *host) blocked() bool {
-	return h.refusals >= refusalsToBlock && h.inFlight == 0 && (h.probes >= probesToBlock || len(h.queue) == 0)
+func (h *host) noteServed(kind *pageType) {
+	h.refusals, h.probes = 0, 0
+	delete(h.refusalsOfType, kind)
+}
+
+func (h *host) noteRefusal(kind *pageType, refusal *pipeline.FailedPage) {
+	h.refusals, h.lastRefusal = h.refusals+1, refusal
+	h.refusalsOfType[kind]++
 }
 
 func blockedBy(origin string, refusal *pipeline.FailedPage, how string) error {
@@ -61,7 +70,12 @@ func blockedBy(origin string, refusal *pipeline.FailedPage, how string) error {
 		"blocked by the site %s: %s (%s). raw.jsonl is untouched. Try later, with a slower pace", origin, how, refusal.Message)
 }
 
-func (h *host) blockage() error {
+// blockage returns an error if the refusals, the latest of that type, amount to a block.
+func (h *host) blockage(kind *pageType) error {
+	proven := h.refusals >= refusalsToBlock && h.inFlight == 0 && (h.probes >= probesToBlock || len(h.queue) == 0)
+	if !proven && h.refusalsOfType[kind] < refusalsOfTypeToBlock {
+		return nil
+	}
 	return fmt.Errorf("%w; if these pages are simply closed to visitors, --accept goes on past them",
-		blockedBy(h.origin, h.lastRefusal, "it refused "+pipeline.Count(h.refusals, "page")+" in a row"))
+		blockedBy(h.origin, h.lastRefusal, "it refused "+pipeline.Count(max(h.refusals, h.refusalsOfType[kind]), "page")+" in a row"))
 }

@@ -87,13 +87,11 @@ func (c *crawl) settleFetch(e *errand) {
 	}
 	c.record(e)
 	if v.failedFor(reasonRefused, reasonChallenge) && !e.refusedBefore && !c.options.Accept {
-		h.refusals, h.lastRefusal = h.refusals+1, v.Failure
+		h.noteRefusal(t.kind, v.Failure)
 	} else if v.Outcome == fetched {
-		h.refusals, h.probes = 0, 0
+		h.noteServed(t.kind)
 	}
-	if h.blocked() {
-		c.stop(h.blockage())
-	}
+	c.stop(h.blockage(t.kind))
 }
 
 // heed tells a host's gate how a request went, and stops the crawl if the site wants us gone.

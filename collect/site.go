@@ -133,15 +133,16 @@ func (s *site) renew(ctx context.Context, lapsed int, address string) error {
 
 func (s *site) logIn(ctx context.Context) error {
 	login := s.plan.config.Login
-	tab, err := s.pool.Acquire()
+	// A login may pass through another host.
+	order := browser.Order{
+		Request: fetch.Request{URL: login.URL, Admit: admitAll}, Recipe: browser.Recipe{Actions: login.Actions}, LoggedIn: login.Check, IsLogin: true,
+	}
+	tab, err := s.pool.Acquire(order)
 	if err != nil {
 		return err
 	}
 	defer tab.Release()
-	// A login may pass through another host.
-	page, err := tab.Visit(ctx, browser.Order{
-		Request: fetch.Request{URL: login.URL, Admit: admitAll}, Recipe: browser.Recipe{Actions: login.Actions}, LoggedIn: login.Check, IsLogin: true,
-	})
+	page, err := tab.Visit(ctx, order)
 	if known, _ := errors.AsType[*fetch.Error](err); known != nil && known.Kind == fetch.Missing {
 		return pipeline.Stopf(pipeline.BadAccount, "login", "the login failed: %s", s.plan.secrets.Message(err.Error()))
 	}

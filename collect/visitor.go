@@ -116,13 +116,13 @@ func (w *visitor) reuse(e *errand, earlier *visit, from *journal) (err error) {
 // get fetches a page. The caller releases the tab, if there is one.
 func (w *visitor) get(ctx context.Context, e *errand, request fetch.Request) (page *fetch.Page, tab *browser.Tab, err error) {
 	request.URL, request.Admit = e.url, w.site.admit
+	order := browser.Order{Request: request, Recipe: e.kind.Recipe, XHR: e.kind.xhr, Keys: w.keys(e.kind)}
+	if login := w.plan.config.Login; login != nil {
+		order.LoggedIn = login.Check
+	}
 	if e.way == viaHTTP {
 		page, err = w.site.client.Get(ctx, request)
-	} else if tab, e.err = w.site.pool.Acquire(); tab != nil {
-		order := browser.Order{Request: request, Recipe: e.kind.Recipe, XHR: e.kind.xhr, Keys: w.keys(e.kind)}
-		if login := w.plan.config.Login; login != nil {
-			order.LoggedIn = login.Check
-		}
+	} else if tab, e.err = w.site.pool.Acquire(order); tab != nil {
 		page, err = tab.Visit(ctx, order)
 	}
 	if page != nil {

@@ -63,7 +63,7 @@ func (e *engine) accept(x exchange, now time.Time) {
 		quota = pace.ReadQuota(x.reply.Header, now, l.step.promptTokens+total.tokens+l.step.maxOutputTokens)
 	}
 	l.gate.Answered(now, quota)
-	l.sizes.answered = max(l.sizes.answered, total.bytes)
+	l.sizes.noteAnswered(r.questions)
 	l.releaseRest(r, false, now)
 
 	var lastFailure *api.Failure

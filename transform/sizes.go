@@ -15,13 +15,24 @@ type sizeLimits struct {
 	refused int
 	// refusedAlone is the smallest input that was refused by itself; 0 if none was.
 	refusedAlone int
+	// longestAnswered is the largest input that got through. Bytes are not tokens, so it may be the larger.
+	longestAnswered int
 }
 
 func (s sizeLimits) allows(l load) bool {
 	return s.refused <= s.answered || l.bytes <= max(s.answered, s.refused/2)
 }
 
-func (s sizeLimits) suspect(q *question) bool { return s.refusedAlone > 0 && q.bytes >= s.refusedAlone }
+func (s sizeLimits) suspect(q *question) bool {
+	return s.refusedAlone > 0 && q.bytes >= s.refusedAlone && q.bytes > s.longestAnswered
+}
+
+func (s *sizeLimits) noteAnswered(questions []*question) {
+	s.answered = max(s.answered, loadOf(questions).bytes)
+	for _, q := range questions {
+		s.longestAnswered = max(s.longestAnswered, q.bytes)
+	}
+}
 
 func lower(known, size int) int {
 	if known == 0 {
@@ -57,7 +68,11 @@ func (q *queue) splitForSize(r *request, failure *api.Failure, now time.Time) {
 
 // noteRefusedAlone learns from an input that is too large by itself.
 func (q *queue) noteRefusedAlone(r *request) {
-	q.sizes.refusedAlone = lower(q.sizes.refusedAlone, r.questions[0].bytes)
+	// One that the API named among longer ones says nothing about length.
+	size := r.questions[0].bytes
+	if !slices.ContainsFunc(r.all()[1:], func(other *question) bool { return other.bytes > size }) {
+		q.sizes.refusedAlone = lower(q.sizes.refusedAlone, size)
+	}
 	if r.halved {
 		q.sizes.refused = 0 // it, not the total, is what those batches were refused for
 	}

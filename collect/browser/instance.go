@@ -29,8 +29,7 @@ type instance struct {
 	ctx      context.Context
 	context  cdp.BrowserContextID
 	cleanups []func()
-	// framesOnDemand means that its tabs draw only when told to.
-	framesOnDemand bool
+	frames   frameControl
 	// cookies is the version of the pool's cookies that it has.
 	cookies int
 }
@@ -54,7 +53,7 @@ func (in *instance) close() {
 
 // connect starts a local browser or, given an endpoint, joins a remote one.
 func connect(endpoint string, config Config, identity fetch.Identity) (in *instance, err error) {
-	in = &instance{}
+	in = &instance{frames: frameControl{turn: make(chan struct{}, 1)}}
 	defer func() {
 		// chromedp panics if an endpoint answers, but not as a browser.
 		if cause := recover(); cause != nil {
@@ -93,7 +92,7 @@ func connect(endpoint string, config Config, identity fetch.Identity) (in *insta
 		return in, err
 	}
 	// Only the headless shell, which alone has this product name, can do without frames.
-	in.framesOnDemand = endpoint == "" && config.Frames != "always" && runtime.GOOS != "darwin" && strings.HasPrefix(version.Product, "HeadlessChrome")
+	in.frames.off.Store(endpoint != "" || !config.framesOnDemand() || !strings.HasPrefix(version.Product, "HeadlessChrome"))
 	created, err := chromedp.CallBrowser(in.ctx, target.CreateBrowserContext, params)
 	if err != nil {
 		return in, err
@@ -136,6 +135,8 @@ func (in *instance) allocate(endpoint string, config Config) (context.Context, c
 	return ctx, cancel, nil
 }
 
+func (c Config) framesOnDemand() bool { return c.Frames != "always" && runtime.GOOS != "darwin" }
+
 func flags(config Config) []string {
 	list := []string{
 		"disable-component-update", "disable-quic", "no-pings", "block-new-web-contents", "no-proxy-server",
@@ -145,8 +146,8 @@ func flags(config Config) []string {
 	if !config.Images {
 		list = append(list, "blink-settings=imagesEnabled=false", "disable-remote-fonts")
 	}
-	if config.Frames != "always" && runtime.GOOS != "darwin" {
-		list = append(list, "enable-begin-frame-control", "run-all-compositor-stages-before-draw")
+	if config.framesOnDemand() {
+		list = append(list, "run-all-compositor-stages-before-draw")
 	}
 	return list
 }

@@ -80,7 +80,7 @@
     if (/json|text\/plain/.test(document.contentType)) text = document.querySelector('pre')?.textContent ?? '';
     else text = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + (usesShadow() ? flatten().root : document.documentElement).outerHTML;
     const tooLarge = text.length > limit;
-    return { url: location.href, charset: document.characterSet, text: tooLarge ? '' : text.toWellFormed?.() ?? text, tooLarge };
+    return { url: location.href, charset: document.characterSet, text: tooLarge ? '' : text.toWellFormed?.() ?? text, tooLarge, loading: document.readyState === 'loading' };
   }
 
   function click(element) {
@@ -102,6 +102,7 @@
   const refreshesSoon = () => /^[0-3]\s*[;,]\s*\S/.test(document.querySelector('meta[http-equiv=refresh i]')?.content ?? '');
 
   Object.defineProperty(window, '__thresh', { value: {
+    pause: sleep,
     wait: async selector => { await wait(selector); },
     has: async selector => { await wait(''); return findAll(selector).length > 0; },
     read: async (selector, limit) => { await wait(selector); return snapshot(limit); },

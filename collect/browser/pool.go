@@ -66,9 +66,9 @@ func (p *Pool) SetCookies(cookies []fetch.Cookie) {
 	p.cookiesVersion++
 }
 
-// Acquire returns a tab of the least busy browser. An error means that there is no browser at all.
-func (p *Pool) Acquire() (*Tab, error) {
-	const triesEach = 2 // the second reconnects if the first found the browser dead
+// Acquire returns a tab, fit for the order, of the least busy browser. An error means that there is no browser at all.
+func (p *Pool) Acquire(order Order) (*Tab, error) {
+	const triesEach = 3 // a later one reconnects if an earlier found the browser dying
 	tries := map[*slot]int{}
 	var err error
 	for {
@@ -83,13 +83,10 @@ func (p *Pool) Acquire() (*Tab, error) {
 		}
 		s := slices.MinFunc(candidates, func(a, b *slot) int { return a.load() - b.load() })
 		s.busy++
-		var tab *Tab
-		if last := len(s.idle) - 1; last >= 0 {
-			tab, s.idle = s.idle[last], s.idle[:last]
-		}
 		p.mu.Unlock()
 
-		if tab, err = p.prepare(s, tab); err == nil {
+		var tab *Tab
+		if tab, err = p.tabOf(s, order); err == nil {
 			return tab, nil
 		}
 		tries[s]++
@@ -110,19 +107,33 @@ func (s *slot) load() int {
 	return s.busy
 }
 
-// prepare returns an idle tab if it is still good, and otherwise a new one.
-func (p *Pool) prepare(s *slot, idle *Tab) (*Tab, error) {
+// takeIdle returns an idle tab of the kind wanted, or nil, and closes those that are of no more use.
+func (p *Pool) takeIdle(s *slot, in *instance, frameless bool) (found *Tab) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.idle = slices.DeleteFunc(s.idle, func(tab *Tab) bool {
+		if tab.instance != in || tab.spoilt.Load() || tab.frameless && in.frames.off.Load() {
+			go tab.close()
+			return true
+		}
+		if found == nil && tab.frameless == frameless {
+			found = tab
+		}
+		return found == tab
+	})
+	return found
+}
+
+func (p *Pool) tabOf(s *slot, order Order) (*Tab, error) {
 	in, err := p.instanceOf(s)
-	if idle != nil && idle.instance == in && !idle.spoilt.Load() {
-		return idle, nil
-	}
-	if idle != nil {
-		idle.close()
-	}
 	if err != nil {
 		return nil, err
 	}
-	tab, err := openTab(in, p.config, p.identity)
+	frameless := order.frameless() && !in.frames.off.Load()
+	if idle := p.takeIdle(s, in, frameless); idle != nil {
+		return idle, nil
+	}
+	tab, err := openTab(in, p.config, p.identity, frameless)
 	if err != nil {
 		// A browser that cannot open a tab is as good as dead.
 		s.connecting.Lock()

@@ -17,7 +17,6 @@ const (
 
 // settle waits until the page has no request out, no short timer running, and has stopped changing.
 func (v *visit) settle() error {
-	v.wantFrame()
 	patience := min(longPoll, v.tab.identity.Timeout/2)
 	started := time.Now()
 	restless := started.Add(min(restlessFor, patience))

@@ -5,14 +5,12 @@ import (
 	"context"
 	_ "embed"
 	"sync/atomic"
-	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/css"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/emulation"
 	cdpfetch "github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/headlessexperimental"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
@@ -36,6 +34,8 @@ type Tab struct {
 	release  func()
 
 	pages int
+	// frameless means that it draws only when told to; hung, that its page has stopped answering.
+	frameless, hung bool
 	// watching means that the Network domain is on, which only pages that must settle pay for.
 	watching bool
 	current  atomic.Pointer[visit]
@@ -49,18 +49,18 @@ type command struct {
 	params any
 }
 
-func openTab(in *instance, config Config, identity fetch.Identity) (*Tab, error) {
+func openTab(in *instance, config Config, identity fetch.Identity, frameless bool) (*Tab, error) {
 	opening, done := context.WithTimeout(in.ctx, commandTimeout)
 	defer done()
 	size := cmp.Or(config.Viewport, Viewport{1280, 800})
 	created, err := chromedp.CallBrowser(opening, target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: in.context, EnableBeginFrameControl: &in.framesOnDemand,
+		URL: "about:blank", BrowserContextID: in.context, EnableBeginFrameControl: &frameless,
 		NewWindow: new(true), Width: size.Width, Height: size.Height,
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := &Tab{instance: in, identity: identity}
+	t := &Tab{instance: in, identity: identity, frameless: frameless}
 	t.ctx, t.close = chromedp.NewContext(in.ctx, chromedp.WithRuntimeDisabled(), chromedp.WithTargetID(created.TargetID))
 	// A tab lives on the context of its first call, so that one can have no deadline.
 	defer context.AfterFunc(opening, t.close)()
@@ -120,41 +120,6 @@ func (t *Tab) watchNetwork(ctx context.Context, watch bool) error {
 		return t.session.Call(ctx, network.Enable.Method, network.EnableParams{}, nil)
 	}
 	return t.session.Call(ctx, network.Disable.Method, cdp.Empty{}, nil)
-}
-
-// drawFrames draws until ctx ends, starting after delay. Most pages are read
-// before they need a frame, but animation frames and lazy loading wait for one.
-func (t *Tab) drawFrames(ctx context.Context, delay time.Duration, hurry <-chan struct{}) {
-	const interval = 16 * time.Millisecond
-	for t.instance.framesOnDemand {
-		select {
-		case <-ctx.Done():
-			return
-		case <-hurry:
-			hurry = nil
-		case <-time.After(delay):
-		}
-		_, _ = cdp.Call(ctx, t.session, headlessexperimental.BeginFrame, headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)})
-		delay = interval
-	}
-}
-
-// Screenshot returns the page as a PNG, or nil if the tab cannot draw it.
-func (t *Tab) Screenshot() []byte {
-	ctx, cancel := context.WithTimeout(t.ctx, 2*time.Second)
-	defer cancel()
-	if !t.instance.framesOnDemand {
-		shot, _ := cdp.Call(ctx, t.session, page.CaptureScreenshot, page.CaptureScreenshotParams{})
-		return shot.Data
-	}
-	for ctx.Err() == nil { // a frame may still be pending
-		frame, _ := cdp.Call(ctx, t.session, headlessexperimental.BeginFrame, headlessexperimental.BeginFrameParams{Screenshot: &headlessexperimental.ScreenshotParams{}})
-		if len(frame.ScreenshotData) > 0 {
-			return frame.ScreenshotData
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return nil
 }
 
 // Cookies returns the cookies of the tab's browser.

@@ -40,9 +40,8 @@ type visit struct {
 	ctx   context.Context
 	abort context.CancelCauseFunc
 	// step is ctx with the deadline of the present stage.
-	step      context.Context
-	endStep   context.CancelFunc
-	wantFrame func()
+	step    context.Context
+	endStep context.CancelFunc
 	// awaiting names the selector that is being waited for.
 	awaiting string
 	xhrBytes int
@@ -55,8 +54,10 @@ type visit struct {
 	unread    []answered
 }
 
-// frameDelay is how long a page with a wait is given to be ready without any frame.
-const frameDelay = 150 * time.Millisecond
+// settles reports whether the page must come to rest before it is read.
+func (o Order) settles() bool {
+	return o.Recipe.Wait == nil || o.Recipe.Actions != nil || o.Recipe.Scrolls() || o.XHR != nil
+}
 
 // Visit loads a page. With an error, the page holds whatever could be seen of it.
 func (t *Tab) Visit(ctx context.Context, order Order) (*fetch.Page, error) {
@@ -94,8 +95,7 @@ func (v *visit) status() int {
 }
 
 func (v *visit) run() error {
-	recipe := v.Recipe
-	settles := recipe.Wait == nil || recipe.Actions != nil || recipe.Scrolls() || v.XHR != nil
+	recipe, settles := v.Recipe, v.settles()
 	if err := v.tab.watchNetwork(v.step, settles || v.LoggedIn != nil); err != nil {
 		return err
 	}
@@ -107,9 +107,7 @@ func (v *visit) run() error {
 		}
 		return err
 	}
-	hurry := make(chan struct{})
-	v.wantFrame = sync.OnceFunc(func() { close(hurry) })
-	go v.tab.drawFrames(v.ctx, frameDelay, hurry)
+	defer v.supplyFrames()()
 
 	if v.LoggedIn != nil {
 		present, err := v.presentOnceSettled(v.LoggedIn)
@@ -203,6 +201,7 @@ type snapshot struct {
 	Charset  string `json:"charset"`
 	Text     string `json:"text"`
 	TooLarge bool   `json:"tooLarge"`
+	Loading  bool   `json:"loading"`
 }
 
 func (v *visit) adopt(s snapshot) ([]byte, error) {
@@ -240,9 +239,12 @@ func (v *visit) glimpse() bool {
 	ctx, cancel := context.WithTimeout(v.tab.ctx, time.Second)
 	defer cancel()
 	var s snapshot
-	if v.call(ctx, &s, "glimpse", fetch.MaxPage) != nil {
+	if v.tab.hung = v.call(ctx, &s, "glimpse", fetch.MaxPage) != nil; v.tab.hung {
 		v.tab.spoilt.Store(true)
 		return false
+	}
+	if s.Loading {
+		v.awaiting = "" // it is not the selector's fault
 	}
 	if view, err := v.adopt(s); err == nil {
 		v.page.Views = [][]byte{view}

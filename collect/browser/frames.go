@@ -1,0 +1,106 @@
+package browser
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/headlessexperimental"
+	"github.com/chromedp/cdproto/page"
+
+	"thresh/collect/fetch"
+)
+
+// Drawing is a third of a fast page's cost, so a page with a wait gets a tab
+// that draws only when told to. Animation frames and lazy loading need frames,
+// so one that is not ready after frameDelay is given them.
+//
+// Chromium crashes if two such tabs have a frame pending at once. They take
+// turns, and wherever that is slow or gets stuck, ordinary tabs take over.
+const (
+	frameDelay    = 200 * time.Millisecond
+	frameInterval = 16 * time.Millisecond
+	framePatience = time.Second
+	// Ordinary tabs take over once this many more pages have needed frames than have not.
+	mostFramed = 12
+)
+
+// frameControl is one browser's state in this.
+type frameControl struct {
+	// turn is held while a frame is pending, and for good if one never came.
+	turn chan struct{}
+	// balance counts pages that needed frames, less those that did not.
+	balance atomic.Int32
+	off     atomic.Bool
+}
+
+// frameless reports whether an order can go to a tab that does not draw by itself.
+func (o Order) frameless() bool { return !o.settles() && o.LoggedIn == nil }
+
+// drawFrame has the tab draw once. It reports false if it could not have its turn.
+func (t *Tab) drawFrame(params headlessexperimental.BeginFrameParams) (screenshot []byte, ok bool) {
+	frames := &t.instance.frames
+	select {
+	case frames.turn <- struct{}{}:
+	case <-time.After(framePatience):
+		frames.off.Store(true)
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, framePatience)
+	defer cancel()
+	frame, _ := cdp.Call(ctx, t.session, headlessexperimental.BeginFrame, params)
+	if ctx.Err() != nil {
+		frames.off.Store(true)
+		t.spoilt.Store(true)
+		return nil, false
+	}
+	<-frames.turn
+	return frame.ScreenshotData, true
+}
+
+// supplyFrames draws for a page that is slow to be ready, until the returned function is called.
+func (v *visit) supplyFrames() (stop func()) {
+	if !v.tab.frameless {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(v.ctx)
+	frames, done := &v.tab.instance.frames, make(chan struct{})
+	timer := time.AfterFunc(frameDelay, func() {
+		defer close(done)
+		if frames.balance.Add(1) >= mostFramed {
+			frames.off.Store(true)
+		}
+		// A page whose script never yields would keep the turn, so it must answer first.
+		for v.call(ctx, nil, "pause", frameInterval.Milliseconds()) == nil {
+			if _, ok := v.tab.drawFrame(headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)}); !ok && ctx.Err() == nil {
+				v.abort(fetch.Errorf(fetch.BrowserLost, "the tab could not draw"))
+			}
+		}
+	})
+	return func() {
+		if cancel(); !timer.Stop() {
+			<-done
+		} else if frames.balance.Load() > -mostFramed {
+			frames.balance.Add(-1)
+		}
+	}
+}
+
+// Screenshot returns the page as a PNG, or nil if the tab cannot draw it.
+func (t *Tab) Screenshot() (png []byte) {
+	if t.hung {
+		return nil
+	}
+	if !t.frameless {
+		ctx, cancel := context.WithTimeout(t.ctx, 3*framePatience)
+		defer cancel()
+		shot, _ := cdp.Call(ctx, t.session, page.CaptureScreenshot, page.CaptureScreenshotParams{})
+		return shot.Data
+	}
+	const mostTries = 5 // a page's first frames may be empty
+	for try, ok := 0, true; ok && len(png) == 0 && try < mostTries; try++ {
+		png, ok = t.drawFrame(headlessexperimental.BeginFrameParams{Screenshot: &headlessexperimental.ScreenshotParams{}})
+	}
+	return png
+}
