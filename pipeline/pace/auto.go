@@ -81,7 +81,9 @@ func (f *finder) refusedAt(now, resumes time.Time) {
 	case f.refusals == 0:
 		f.rate = min(f.rate, float64(f.answers)/max(resumes.Sub(f.since).Seconds(), 1e-3))
 	case f.refusals == 1:
-		f.rate = min(0.92*f.rate, 1.5*sustained)
+		// After a long climb, the average says little of where the climb ended.
+		climb := math.Sqrt(max(1, now.Sub(f.since).Seconds()/5))
+		f.rate = min(0.92*f.rate, 1.5*sustained*climb)
 	default:
 		f.rate = min(0.95*f.rate, max(sustained, 0.85*f.rate), 2*sustained)
 	}

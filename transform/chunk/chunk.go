@@ -104,11 +104,12 @@ func tail(text string, limit int) string {
 		_, width := utf8.DecodeLastRuneInString(text[:start])
 		start -= width
 	}
-	end := text[start:]
 	for _, boundary := range boundaries[1:] {
-		if cut := boundary.FindStringIndex(end); cut != nil && cut[1] < len(end) {
-			return end[cut[1]:]
+		for _, cut := range boundary.FindAllStringIndex(text, -1) {
+			if cut[1] >= start && cut[1] < len(text) {
+				return text[cut[1]:]
+			}
 		}
 	}
-	return end
+	return text[start:]
 }

@@ -1,0 +1,59 @@
+package browser
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"thresh/collect/fetch"
+)
+
+// The name localhost plays the public site, and 127.0.0.1 the private address that it points to.
+func TestASiteCannotReachAPrivateAddress(t *testing.T) {
+	var reached atomic.Int32
+	private := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
+	defer private.Close()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/redirect" {
+			http.Redirect(w, r, private.URL, http.StatusFound)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = w.Write([]byte(strings.ReplaceAll(`<h1>public</h1><script src="URL"></script><iframe src="URL"></iframe>
+			<script>fetch('URL', {mode: 'no-cors'}); new WebSocket('URL'.replace('http', 'ws'))</script>`, "URL", private.URL)))
+	}))
+	defer site.Close()
+	public := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
+	identity := fetch.Identity{UserAgent: "test", Language: "en", Timeout: 20 * time.Second, Guard: fetch.Guard{Trusted: []string{"localhost"}}}
+	request := func(path string) fetch.Request {
+		return fetch.Request{URL: public + path, Admit: func(string) error { return nil }}
+	}
+
+	_, err := fetch.NewClient(identity).Get(t.Context(), request("/redirect"))
+	if known, _ := errors.AsType[*fetch.Error](err); known == nil || known.Kind != fetch.Private {
+		t.Errorf("over HTTP: got %v", err)
+	}
+	if _, err := Find(""); err != nil {
+		t.Skip(err)
+	}
+	pool := NewPool(Config{}, identity, t.Logf)
+	defer pool.Close()
+	tab, err := pool.Acquire(Order{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tab.Release()
+	if page, err := tab.Visit(t.Context(), Order{Request: request("/")}); err != nil || !strings.Contains(string(page.Views[0]), "public") {
+		t.Errorf("the public page: got %v", err)
+	}
+	if _, err := tab.Visit(t.Context(), Order{Request: request("/redirect")}); err == nil {
+		t.Error("the browser followed the redirect")
+	}
+	if count := reached.Load(); count > 0 {
+		t.Errorf("the private server got %d requests", count)
+	}
+}
