@@ -14,7 +14,7 @@ import (
 
 const (
 	// A renderer's memory grows for as long as its tab lives.
-	pagesPerTab = 250
+	pagesPerTab = 100
 	// A remote browser that has failed is left alone for this long, if there is another.
 	remoteRest = time.Minute
 )

@@ -1,0 +1,52 @@
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+LINTER = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# The rivals' sources, for make bench. Without them it times thresh alone.
+PEERS ?= ../shared/peers
+FUZZTIME ?= 10s
+
+export CGO_ENABLED = 0
+
+.PHONY: build browser demo test test-llama fuzz lint bench dist
+
+build:
+	go build -trimpath -o bin/ ./cmd/thresh
+
+browser:
+	@.ci/browser
+
+demo: build browser
+	bin/thresh demo --dir data/demo
+
+# Where there is a browser, no test may skip for want of one.
+test: browser
+	THRESH_TEST_ALL=$$(.ci/browser --check) go test -timeout 30m $(TESTFLAGS) ./...
+
+test-llama:
+	@test -f "$(MODEL)" || { echo "usage: make test-llama MODEL=file.gguf, with llama-server on PATH" >&2; exit 2; }
+	THRESH_LLAMA_MODEL="$$(realpath "$(MODEL)")" go test -count=1 -v -run Llama ./cmd/thresh
+
+fuzz:
+	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$(dirname $$file); \
+		done; \
+	done
+
+lint:
+	go vet ./...
+	go run $(LINTER) run ./...
+
+bench: build browser
+	go run ./cmd/bench -thresh bin/thresh -peers "$(PEERS)" -only "$(ONLY)"
+
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		name=thresh-$${platform%/*}-$${platform#*/}; \
+		echo dist/$$name.tar.gz; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags '-s -w' -o dist/$$name/ ./cmd/thresh; \
+		cp -R README.md CHANGELOG.md docs dist/$$name/; \
+		mkdir dist/$$name/data; cp data/*.yaml data/*.csv dist/$$name/data/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done

@@ -1,0 +1,110 @@
+//go:build linux
+
+// Command bench times the built thresh beside its peers, on loopback, and checks every record.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"text/tabwriter"
+)
+
+// bench is one run of the benchmark.
+type bench struct {
+	thresh string
+	peers  peers
+	runs   int
+	// dir is the present scenario's scratch folder.
+	dir   string
+	table *tabwriter.Writer
+}
+
+var scenarios = []struct {
+	name string
+	run  func(*bench)
+}{
+	{"collect-js", (*bench).collectJS},
+	{"collect-static", (*bench).collectStatic},
+	{"collect-second-night", (*bench).collectSecondNight},
+	{"collect-scale", (*bench).collectScale},
+	{"collect-soak", (*bench).collectSoak},
+	{"collect-manual", (*bench).collectManual},
+	{"transform-new", (*bench).transformNew},
+	{"transform-paced", (*bench).transformPaced},
+	{"transform-auto", (*bench).transformAuto},
+	{"transform-vectors", (*bench).transformVectors},
+	{"transform-million", (*bench).transformMillion},
+}
+
+func main() {
+	log.SetFlags(0)
+	thresh := flag.String("thresh", "bin/thresh", "the binary to time")
+	peersDir := flag.String("peers", "", "the folder of the peers' sources; without it, thresh is timed alone")
+	only := flag.String("only", "", "a regular expression that picks scenarios")
+	runs := flag.Int("runs", 3, "runs of each short measurement; the median is shown")
+	flag.Parse()
+
+	b := &bench{thresh: must(filepath.Abs(*thresh)), runs: *runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	b.peers = peers{source: *peersDir, built: filepath.Join(filepath.Dir(b.thresh), "peers")}
+	adoptOrphans()
+	fmt.Printf("%d cores. CPU and peak memory (PSS; heap is its anonymous part) cover each process tree.\n", runtime.NumCPU())
+	for _, scenario := range scenarios {
+		if !regexp.MustCompile(*only).MatchString(scenario.name) {
+			continue
+		}
+		b.dir = must(os.MkdirTemp("", "thresh-bench-"))
+		fmt.Printf("\n%s\n", scenario.name)
+		scenario.run(b)
+		check(b.table.Flush())
+		check(os.RemoveAll(b.dir))
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
+
+func (b *bench) job(format string, args ...any) {
+	check(os.WriteFile(b.path("job.yaml"), fmt.Appendf(nil, format, args...), 0o666))
+}
+
+func (b *bench) remove(names ...string) {
+	for _, name := range names {
+		check(os.RemoveAll(b.path(name)))
+	}
+}
+
+// row prints a measurement of so many pages or items.
+func (b *bench) row(label string, units int, m measurement) measurement {
+	fmt.Fprintf(b.table, "  %s\t%.2f s\t%.0f/s\tCPU %.2f s\t%d MB\theap %d MB\n", label, m.seconds, float64(units)/m.seconds, m.cpu, m.memory, m.heap)
+	return m
+}
+
+// verdict prints a figure beside its target.
+func (b *bench) verdict(met bool, format string, args ...any) {
+	check(b.table.Flush())
+	fmt.Printf("  → %s: %s\n", fmt.Sprintf(format, args...), map[bool]string{true: "met", false: "MISSED"}[met])
+}
+
+func (b *bench) ratio(peer string, theirs, ours measurement, target float64) {
+	b.verdict(theirs.seconds/ours.seconds >= target, "%.1fx %s; the target is %gx", theirs.seconds/ours.seconds, peer, target)
+}
+
+func (b *bench) growth(small, large measurement) {
+	perItem := large.seconds / 10 / small.seconds
+	b.verdict(perItem <= 1.5, "at ten times the size, %.2fx the time per item; the target is at most 1.5x", perItem)
+}
