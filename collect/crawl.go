@@ -220,7 +220,8 @@ func (c *crawl) startOne(h *host, now time.Time) (moved bool, due time.Time) {
 	if render := t.kind.render; !t.sitemap && (render == byBrowser || render == byAuto && (c.samplers[t.kind].differs || t.overHTTP != nil)) {
 		e.way = viaBrowser
 	}
-	h.gate.Start(now, max(c.plan.config.Pace.Std(), h.robots.Delay))
+	e.interval, e.turnstile = max(c.plan.config.Pace.Std(), h.robots.Delay), &h.turnstile
+	h.gate.Start(now, e.interval)
 	h.inFlight++
 	c.summary.Requests++
 	c.send(e)

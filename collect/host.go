@@ -21,10 +21,11 @@ const (
 
 // host is the queue and the manners for one origin.
 type host struct {
-	origin   string
-	queue    []*task
-	gate     *pace.Gate
-	inFlight int
+	origin    string
+	queue     []*task
+	gate      *pace.Gate
+	turnstile pace.Turnstile
+	inFlight  int
 
 	// robotsTask is nil once the rules are known, or known to be unavailable.
 	robotsTask    *task

@@ -45,7 +45,7 @@ func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transien
 		}
 	case status == http.StatusTooManyRequests:
 		v.fail(reasonRateLimit, status, described)
-	case found.sign == extract.Challenge && !(found.guest && status < 300) && status < 500 || page != nil && page.Header.Get("Cf-Mitigated") == "challenge":
+	case found.sign == extract.Challenge && (!found.guest || status >= 300) && status < 500 || page != nil && page.Header.Get("Cf-Mitigated") == "challenge":
 		v.fail(reasonChallenge, status, "the site answered with a challenge for bots")
 	case loggingIn && (status == http.StatusUnauthorized || status == http.StatusForbidden && found.guest || known != nil && known.Kind == fetch.OffSite):
 		v.fail(reasonGuest, status, "the page is refused to us as to a guest")
@@ -82,7 +82,13 @@ func (v *visit) noteError(t *task, err *fetch.Error, plan *Plan) (transient bool
 
 // protect keeps an empty or failed page from costing the items that it had before.
 func (v *visit) protect(kind *pageType, earlier *visit) {
-	if earlier == nil || earlier.Type != v.Type || len(earlier.Items) == 0 {
+	if earlier == nil || earlier.Type != v.Type {
+		return
+	}
+	if isList := v.Sitemap || kind.Each != nil || kind.Fields == nil; isList && earlier.Outcome == fetched && len(earlier.Items)+len(earlier.Links) > 0 {
+		v.Emptied = v.Outcome != failed && len(v.Items)+len(v.Links) == 0
+	}
+	if len(earlier.Items) == 0 {
 		return
 	}
 	if v.Outcome == fetched && len(v.Items) == 0 && v.Blank+len(v.Lacking) > 0 {

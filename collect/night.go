@@ -96,6 +96,12 @@ func (c *crawl) gather(spool *jsonl.Appender) (*night, error) {
 		if err := n.add(t.kind, v, queue[i].card, c.summary); err != nil {
 			return nil, err
 		}
+		// A list that is suddenly empty may be a site in trouble, so its items get one more night.
+		// The last page of a range, though, comes and goes with the number of items.
+		if v.Emptied && !c.options.Accept && (t.vital || t.depth > 0) {
+			n.partial = max(n.partial, hollow)
+			c.options.Reporter.Say("%s lists nothing, but did last time; what it listed is not marked gone unless that lasts", t.url)
+		}
 		if v.Outcome == disallowed {
 			n.missed(t.url, c.worker.last.recall(t.url))
 		}

@@ -30,7 +30,9 @@ type Plan struct {
 	cookies  []fetch.Cookie
 	charset  encoding.Encoding
 	secrets  pipeline.Secrets
-	retry    pace.Retry
+	// urlSecrets are those in start URLs.
+	urlSecrets []string
+	retry      pace.Retry
 }
 
 type pageType struct {
@@ -145,7 +147,7 @@ func (p *Plan) compileSeeds() error {
 		if kind == nil {
 			return start.Key("type").Errorf("there is no page type %q; %s", start.Type, jobfile.Suggest(start.Type, c.Pages.Names()))
 		}
-		addresses, err := urls.Expand(start.URL)
+		addresses, err := urls.Expand(p.maskStart(start.URL))
 		if err != nil {
 			return start.Errorf("%v", err)
 		}

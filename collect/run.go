@@ -88,6 +88,7 @@ func (p *Plan) collect(ctx context.Context, options Options, summary *pipeline.C
 			return err
 		}
 	}
+	w.last.lendPages(folder)
 	if w.tonight, err = openJournal(folder, true); err != nil {
 		w.site.close()
 		return err
@@ -208,7 +209,7 @@ func (c *crawl) carryUnreached() (err error) {
 		}
 		if v := last.recall(address); v != nil && time.Since(v.Fetched) < longestCarried {
 			v.Carried = true
-			if v.Stored, err = tonight.adopt(last, v.Stored); err == nil {
+			if v.Stored, err = tonight.pages.adopt(last.pages, v.Stored); err == nil {
 				_, err = tonight.append(v)
 			}
 			if err != nil {

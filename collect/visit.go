@@ -44,8 +44,10 @@ type visit struct {
 	Final string `json:"final,omitempty"`
 	// A failed visit has the items of the last good one, which it protects.
 	extract.Result `json:",inline"`
-	Truncated      bool                 `json:"truncated,omitzero"`
-	Failure        *pipeline.FailedPage `json:"failure,omitempty"`
+	Truncated      bool `json:"truncated,omitzero"`
+	// Emptied marks a list that had something last time, and is now empty or dead.
+	Emptied bool                 `json:"emptied,omitzero"`
+	Failure *pipeline.FailedPage `json:"failure,omitempty"`
 
 	// The rest decides whether a later crawl can reuse this visit.
 	Rules    string     `json:"rules,omitempty"`

@@ -28,8 +28,10 @@ type errand struct {
 	*task
 	way way
 	// final means that a failure will not be tried again, and so needs its evidence.
-	final   bool
-	started time.Time
+	final     bool
+	started   time.Time
+	interval  time.Duration
+	turnstile *pace.Turnstile
 
 	// visit is nil if a recall found nothing to reuse.
 	visit     *visit
@@ -98,16 +100,17 @@ func (w *visitor) recall(e *errand) error {
 func (w *visitor) reuse(e *errand, earlier *visit, from *journal) (err error) {
 	v := earlier
 	if outdated := earlier.Rules != e.kind.rules || earlier.Type != e.kind.name; earlier.Outcome == fetched && (outdated || w.mode == offline) || earlier.failedFor(reasonEmpty) {
-		page := from.load(earlier.Stored)
+		page := from.pages.load(earlier.Stored)
 		if page == nil {
 			return nil
 		}
 		v, _ = w.judge(e.task, page, nil)
 		v.Recipe, v.Hint, v.Fetched, v.ETag, v.Modified, v.Unchecked = earlier.Recipe, earlier.Hint, earlier.Fetched, earlier.ETag, earlier.Modified, earlier.Unchecked
 		v.protect(e.kind, earlier)
+		v.Emptied = v.Emptied || earlier.Emptied && len(v.Items)+len(v.Links) == 0
 		w.evidence.keep(v, page, nil)
 	}
-	v.Stored, err = w.tonight.adopt(from, earlier.Stored)
+	v.Stored, err = w.tonight.pages.adopt(from.pages, earlier.Stored)
 	v.Carried = false
 	e.visit, e.journaled = v, from == w.tonight && v == earlier
 	return err
@@ -115,23 +118,23 @@ func (w *visitor) reuse(e *errand, earlier *visit, from *journal) (err error) {
 
 // get fetches a page. The caller releases the tab, if there is one.
 func (w *visitor) get(ctx context.Context, e *errand, request fetch.Request) (page *fetch.Page, tab *browser.Tab, err error) {
-	request.URL, request.Admit = e.url, w.site.admit
+	request.URL, request.Admit = w.plan.unmasked(e.url), w.site.admit
 	order := browser.Order{Request: request, Recipe: e.kind.Recipe, XHR: e.kind.xhr, Keys: w.keys(e.kind)}
 	if login := w.plan.config.Login; login != nil {
 		order.LoggedIn = login.Check
 	}
-	if e.way == viaHTTP {
-		page, err = w.site.client.Get(ctx, request)
-	} else if tab, e.err = w.site.pool.Acquire(order); tab != nil {
+	if e.way == viaBrowser {
+		if tab, e.err = w.site.pool.Acquire(order); tab == nil {
+			return nil, nil, nil
+		}
+	}
+	if e.turnstile.Pass(ctx, e.interval); tab != nil {
 		page, err = tab.Visit(ctx, order)
+	} else {
+		page, err = w.site.client.Get(ctx, request)
 	}
 	if page != nil {
-		for i := range page.Views {
-			page.Views[i] = w.plan.secrets.Data(page.Views[i])
-		}
-		for i, exchange := range page.XHR {
-			page.XHR[i].URL, page.XHR[i].Body = w.plan.secrets.Message(exchange.URL), w.plan.secrets.Data(exchange.Body)
-		}
+		w.plan.mask(page)
 	}
 	return page, tab, err
 }
@@ -154,7 +157,7 @@ func (w *visitor) fetch(ctx context.Context, e *errand) error {
 	if tab != nil {
 		defer tab.Release()
 	} else if err == nil && e.err == nil && page.Status == http.StatusNotModified && request.ETag+request.Modified != "" {
-		earlier.Hint, earlier.Fetched, e.reused = e.hint, time.Now().UTC(), true
+		earlier.Hint, earlier.Fetched, earlier.Emptied, e.reused = e.hint, time.Now().UTC(), false, true
 		if err := w.reuse(e, earlier, w.last); err != nil || e.visit != nil {
 			return err
 		}
@@ -176,7 +179,7 @@ func (w *visitor) fetch(ctx context.Context, e *errand) error {
 			v.ETag, v.Modified = validators(page.Header)
 		}
 		if w.tonight != nil {
-			if v.Stored, err = w.tonight.store(page); err != nil {
+			if v.Stored, err = w.tonight.pages.store(page); err != nil {
 				return err
 			}
 		}

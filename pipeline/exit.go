@@ -65,10 +65,14 @@ func CodeOf(err error) Code {
 	return LocalFault
 }
 
-// GraverError returns the error with the graver code, or a if they tie.
+// GraverError returns the error with the graver code, or a if they tie. If only
+// the lesser says why a run stopped, the result says both.
 func GraverError(a, b error) error {
 	if Graver(CodeOf(a), CodeOf(b)) != CodeOf(a) {
-		return b
+		a, b = b, a
+	}
+	if ReasonOf(a) == "" && ReasonOf(b) != "" {
+		return Stopf(CodeOf(a), ReasonOf(b), "%w; also, %w", a, b)
 	}
 	return a
 }

@@ -1,9 +1,11 @@
 package transform
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -25,6 +27,8 @@ const (
 	kindBatch   cache.Kind = 5
 	// kindResult is a result copied back from the output, under its fingerprint, after the cache was lost.
 	kindResult cache.Kind = 6
+	// kindElement is an input's answer within a batch: the path of the list of results, a newline, and its element.
+	kindElement cache.Kind = 7
 )
 
 // share is the value of a kindUnsplit entry.
@@ -54,6 +58,8 @@ func (s *step) entries(questions []*question, reply api.Reply, now time.Time) (e
 		switch key := questions[position].key; {
 		case answer.NoResult:
 			add(key, kindNoResult, nil)
+		case answer.Failure == nil && s.Batch != nil:
+			add(key, kindElement, slices.Concat([]byte(s.Batch.Results+"\n"), answer.Value))
 		case answer.Failure == nil:
 			add(key, kindAnswer, answer.Value)
 		case answer.Failure.Unfit:
@@ -96,7 +102,15 @@ func (a *answers) lookup(s *step, key cache.Key) (known, error) {
 	case kindResult:
 		k.result = string(entry.Value)
 	case kindAnswer:
-		k.result, k.failure = s.endpoint.Extract(entry.Value)
+		if s.Batch == nil {
+			k.result, k.failure = s.endpoint.Extract(entry.Value)
+		} else if reply := s.endpoint.Read(http.StatusOK, entry.Value, 1); reply.Failure == nil {
+			k.result = resultOf(s, reply.Answers[0]) // it was asked alone, before the step had a batch
+		}
+	case kindElement:
+		if list, element, _ := bytes.Cut(entry.Value, []byte{'\n'}); s.Batch != nil && string(list) == string(s.Batch.Results) {
+			k.result, k.failure = s.endpoint.Extract(element)
+		}
 	case kindUnfit:
 		k.result = resultOf(s, s.endpoint.Reread(entry.Value))
 	case kindUnsplit:

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"os"
 	"time"
 
 	"thresh/cache"
@@ -32,6 +33,10 @@ func (p *Plan) inspect(options Options, summary *pipeline.TransformSummary, look
 	defer s.close()
 	if err != nil {
 		return err
+	}
+	if file, err := os.Open(summary.Output); err == nil {
+		defer file.Close()
+		s.output = &jsonl.SpanReader{File: file}
 	}
 	return look(s)
 }

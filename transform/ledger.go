@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -68,6 +69,8 @@ func readLedger(plan *Plan, input *source.Source, outputPath string, now time.Ti
 			}
 		}
 	}
+	// The lists below grow by copying, and the default would let their old copies double the heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	var lines []outputLine
 	var both errgroup.Group
 	both.Go(l.readInput)

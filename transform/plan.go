@@ -87,11 +87,12 @@ func (p *Plan) compileStep(position int, config StepConfig, needKey bool) (s *st
 	if s.endpoint, err = api.Compile(s.Spec, s.Pos, needKey); err != nil {
 		return nil, err
 	}
+	var results *jobfile.Path
 	if s.Batch != nil {
-		s.batchSize, s.batchBytes = s.Batch.Size, s.Batch.Bytes
+		s.batchSize, s.batchBytes, results = s.Batch.Size, s.Batch.Bytes, &s.Batch.Results
 	}
 	s.overhead, s.promptTokens, s.maxOutputTokens = s.endpoint.Overhead(), s.endpoint.PromptTokens(), s.endpoint.MaxOutputTokens()
-	s.reading = jsonl.Marshal([]any{s.Result, s.Schema, s.Chunk != nil})
+	s.reading = jsonl.Marshal([]any{results, s.Result, s.Schema, s.Chunk != nil})
 	s.judging = jsonl.Marshal([]any{s.Errors, s.Schema})
 	return s, nil
 }

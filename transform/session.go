@@ -9,7 +9,6 @@ import (
 
 	"thresh/cache"
 	"thresh/pipeline"
-	"thresh/pipeline/jsonl"
 	"thresh/pipeline/progress"
 	"thresh/transform/source"
 )
@@ -82,12 +81,12 @@ func OpenCache(folder pipeline.Folder, readOnly bool, reporter *progress.Reporte
 // session is the files of a run or a forecast, opened and matched.
 type session struct {
 	walker
-	closers []func()
+	opened *source.Source
 }
 
 func (s *session) close() {
-	for _, closer := range s.closers {
-		closer()
+	if s.opened != nil {
+		s.opened.Close()
 	}
 }
 
@@ -105,7 +104,7 @@ func (p *Plan) openSession(options Options, store *cache.Store, summary *pipelin
 	if err != nil {
 		return s, err
 	}
-	s.closers = append(s.closers, input.Close)
+	s.opened = input
 	if store.Rebuilt() {
 		if err := s.answers.restore(p, summary.Output); err != nil {
 			return s, err
@@ -117,10 +116,6 @@ func (p *Plan) openSession(options Options, store *cache.Store, summary *pipelin
 	s.count(summary)
 	if s.verdicts, err = readVerdicts(options.Folder.Path(pipeline.FailuresFile), options.RetryFailed); err != nil {
 		return s, err
-	}
-	if file, err := os.Open(summary.Output); err == nil {
-		s.output = &jsonl.SpanReader{File: file}
-		s.closers = append(s.closers, func() { _ = file.Close() })
 	}
 	return s, s.checkFields(options.Reporter.Say)
 }

@@ -28,8 +28,8 @@ func (s shop) handle(x *exchange) {
 		return
 	}
 	var body strings.Builder
-	switch {
-	case kind == "list":
+	switch kind {
+	case "list":
 		for id := number*10 - 9; id <= min(number*10, s.count); id++ {
 			if !s.absent[id] {
 				fmt.Fprintf(&body, `<p class="card"><a href="/item/%d">see</a> <b>%d</b></p>`, id, s.priceOf(id))
@@ -38,7 +38,7 @@ func (s shop) handle(x *exchange) {
 		if number*10 < s.count {
 			fmt.Fprintf(&body, `<a class="next" href="%d">next</a>`, number+1)
 		}
-	case kind == "item":
+	case "item":
 		fmt.Fprintf(&body, `<h1>Product %d</h1><i class="%s">$%d</i>`, number, cmp.Or(s.price, "price"), s.priceOf(number))
 	default:
 		x.reply(404, "")

@@ -166,6 +166,18 @@ func TestAHostilePageFailsAlone(t *testing.T) {
 	equal(t, "reasons", p.column("failed-pages.jsonl", "reason"), "too_large,too_large,unreadable,redirect_loop,unreadable")
 }
 
+func TestAKeyInAStartURLReachesTheSiteAlone(t *testing.T) {
+	const key = "key-0123456789"
+	p := parallel(t)
+	site := serve(t, func(x *exchange) {
+		x.page(`<h1>%v</h1><a href="/next?key=%s"></a><a href="/next?%[2]s"></a>`, strings.Contains(x.request.URL.RawQuery, key), key)
+	})
+	p.env = []string{"SITE_KEY=" + key}
+	p.crawl(site, anyPage, "start: "+site.URL+"/?key=${SITE_KEY}")
+	p.leaks(key, p.collect(0).output())
+	equal(t, "pages that got the key", p.column("raw.jsonl", "title"), "true,true,true")
+}
+
 func TestCookiesFromAFileAndAProxy(t *testing.T) {
 	const session = "0123456789abcdef0123"
 	p := parallel(t)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -9,9 +10,9 @@ import (
 )
 
 // firstNight crawls a shop once.
-func firstNight(t *testing.T, count int, settings ...string) (*project, *server, string) {
+func firstNight(t *testing.T, count int) (*project, *server, string) {
 	p, site := parallel(t), serve(t, shop{count: count}.handle)
-	p.crawl(site, shopPages, settings...)
+	p.crawl(site, shopPages)
 	p.collect(0).has(fmt.Sprintf("items=%d new=%[1]d published=true", count))
 	site.take()
 	return p, site, p.read("raw.jsonl")
@@ -62,6 +63,14 @@ func TestNothingIsGoneBehindAFailure(t *testing.T) {
 	p.collect(0, "--retry-failed").has("changed=1 items=50")
 	equal(t, "requests", site.calls(), 1)
 	equal(t, "the evidence afterwards", p.read(failure.Get("html").Str), "")
+}
+
+func TestASuddenlyEmptyListIsBelievedOnTheSecondNight(t *testing.T) {
+	p, site, _ := firstNight(t, 50)
+	site.set(shop{count: 50, fault: answering(200, "<p>Bitte warten</p>", only("list", 5))}.handle)
+	p.collect(0).has("gone=0 kept=10").says("lists nothing")
+	p.collect(0, "--offline").has("gone=0")
+	p.collect(0).has("gone=10")
 }
 
 func TestRetryingAFailedListFindsWhatIsBehindIt(t *testing.T) {
@@ -150,7 +159,7 @@ func TestValidatorsMakeANightCheap(t *testing.T) {
 		return func(x *exchange) {
 			tag := fmt.Sprintf(`"%d"`, s.priceOf(strings.Count(x.path, "/item/1")))
 			if x.Header().Set("ETag", tag); x.request.Header.Get("If-None-Match") == tag {
-				x.WriteHeader(304)
+				x.WriteHeader(http.StatusNotModified)
 			} else {
 				s.handle(x)
 			}
@@ -180,6 +189,16 @@ func TestADetailIsSkippedWhileItsCardIsUnchanged(t *testing.T) {
 	equal(t, "an item", p.lines("raw.jsonl")[2].Get("[listed,title,price]").Raw, `["33","Product 3","$33"]`)
 	p.crawl(site, pages("1ms", "{title: h1, price: .price}"))
 	p.collect(0).has("requests=22 changed=0")
+}
+
+func TestKeptPagesDoNotPileUp(t *testing.T) {
+	p, _, _ := firstNight(t, 30)
+	oneNight := len(p.read("crawl/last/pages-1.bin"))
+	for range 6 {
+		p.collect(0)
+		atMost(t, "bytes of pages", len(p.read("crawl/last/pages-1.bin")), oneNight*5/2)
+		p.collect(0, "--offline").has("unchanged=30 partial=false")
+	}
 }
 
 func TestCollectResumesAfterAKill(t *testing.T) {

@@ -63,6 +63,16 @@ func TestOnlyTheQuestionIsInTheKey(t *testing.T) {
 	p.checkOutput(1)
 }
 
+func TestAddingABatchReusesAnswersAskedAlone(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(3, nil)
+	p.steps(step(api, `body: {text: ["{{input}}"]}`, "result: data.0.result"))
+	p.transform(0).has("requests=3")
+	p.steps(step(api, batchOf50))
+	p.transform(0).has("requests=0 written=3")
+	p.checkOutput(3)
+}
+
 func TestAnOutageLosesNothing(t *testing.T) {
 	p, api := parallel(t), serve(t, failing(503, func(x *exchange) bool { return x.number > 40 }))
 	p.items(100, nil)

@@ -94,9 +94,12 @@ func labelKey(text string) string {
 }
 
 func nextElement(n *html.Node) *html.Node {
-	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; n = n.NextSibling {
+	for next := n.NextSibling; next != nil; next = next.NextSibling {
+		if next.Type == html.ElementNode {
+			return next
+		}
 	}
-	return n
+	return nil
 }
 
 // cellBeside returns the cell that n heads, if n is a heading cell with one of the labels.

@@ -85,6 +85,8 @@ func Verdict(state State, run *pipeline.Record) string {
 		return "killed"
 	case run.Stopped != nil:
 		return fmt.Sprintf("stopped: %s (exit %d)", *run.Stopped, run.Exit)
+	case run.Exit == pipeline.Usage:
+		return "refused (exit 2)"
 	case run.Exit != pipeline.OK:
 		return fmt.Sprintf("finished with failures (exit %d)", run.Exit)
 	}

@@ -31,7 +31,10 @@ func FuzzLinesKnowWhereTheyAre(f *testing.F) {
 	f.Add(strings.Repeat("x", 300_000) + "\nnext")
 	f.Fuzz(func(t *testing.T, text string) {
 		reader := SpanReader{File: strings.NewReader(text)}
-		for line := range Lines(strings.NewReader(text), NoLimit) {
+		for line, err := range Lines(strings.NewReader(text), NoLimit) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			again, err := reader.Read(line.Span)
 			if err != nil || string(again) != string(line.Bytes) || line.Number != 1+strings.Count(text[:line.Span.Offset], "\n") {
 				t.Errorf("line %d is %.40q, but its span holds %.40q", line.Number, line.Bytes, again)

@@ -22,8 +22,8 @@ const BOM = "\xef\xbb\xbf"
 
 // Span locates a line within its file.
 type Span struct {
-	Offset int64
-	Length int
+	Offset int64 `json:"offset"`
+	Length int   `json:"length"`
 }
 
 // Line is a line that is not blank, without the white space around it.

@@ -1,5 +1,6 @@
-// Package pace decides when the next request to a host may start. Nothing here
-// sleeps or reads the clock: one scheduling loop owns each value and passes the time in.
+// Package pace decides when the next request to a host may start. But for
+// Turnstile, nothing here sleeps or reads the clock: one scheduling loop owns
+// each value and passes the time in.
 package pace
 
 import (

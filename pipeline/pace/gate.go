@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Auto, given as an interval, asks the gate to find the host's limit.
+// Auto is the interval that asks the gate to find the host's limit.
 const Auto time.Duration = -1
 
 // Gate spaces the requests to one host and holds them all back after a refusal.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"thresh/pipeline"
+	"thresh/pipeline/pace"
 )
 
 // Tick is how often a run should call Update.
@@ -31,8 +32,8 @@ type Reporter struct {
 	terminal int // the descriptor, or -1 for a log
 	started  time.Time
 	nextLog  time.Time
+	nextWait time.Time
 	drawn    bool
-	waiting  bool
 }
 
 // New returns a reporter that writes to out.
@@ -93,11 +94,9 @@ func (r *Reporter) Update(state State) {
 		r.drawn = true
 		return
 	}
-	// A log also gets the start of each long wait, which would look like a hang.
-	longWait := wait > 3*time.Second && !r.waiting
-	r.waiting = wait > 0 && (r.waiting || longWait)
-	if longWait || now.After(r.nextLog) {
+	// A log also hears of waits, which would look like a hang.
+	if now.After(r.nextLog) || wait > Tick && now.After(r.nextWait) {
 		fmt.Fprintln(r.out, line)
-		r.nextLog = now.Add(logEvery)
+		r.nextLog, r.nextWait = now.Add(logEvery), pace.Later(state.WaitingUntil, now.Add(firstLogLine))
 	}
 }
