@@ -181,6 +181,7 @@ func (l *ledger) survey(record source.Record) (err error) {
 // checkFields refuses a step none of whose fields any item has, and mentions any other such field.
 func (l *ledger) checkFields(say func(string, ...any)) error {
 	if len(l.items) == 0 {
+		say("the input has no items")
 		return nil
 	}
 	for _, s := range l.plan.steps {

@@ -18,6 +18,8 @@ func TestInputAsUsersHaveIt(t *testing.T) {
 		"array.json":      "\ufeff[\n" + `{"id":"1",` + "\n" + `"text":"one, \u4e00"}, {"id":"2","text":"12\" two"}]`,
 		"oneline.json":    `[{"id":"1","text":"one, 一"},{"id":"2","text":"12\" two"}]`,
 		"pretty.jsonl":    "{\n" + `"id":"1","text":"one, 一"` + "\n}\n{\n" + `"id":"2","text":"12\" two"}`,
+		"mac.jsonl":       `{"id":"1","text":"one, 一"}` + "\r" + `{"id":"2","text":"12\" two"}`,
+		"case.csv":        strings.Replace(table, "id,text", "ID, Text", 1),
 		"plain.csv":       table,
 		"mac.csv":         strings.ReplaceAll(table, "\n", "\r"),
 		"excel.csv":       "\ufeffsep=;\r\nid;text;\r\n1;one, 一;\r\n;;\r\n2;12\" two;\r\n",

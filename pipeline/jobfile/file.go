@@ -95,6 +95,8 @@ func syntaxError(path string, text []byte, err error) error {
 		switch source := lines[line-1]; {
 		case strings.Contains(source, "\t"):
 			hint = "; indent with spaces, not tabs"
+		case strings.ContainsAny(strings.Join(lines[max(line-2, 0):line], ""), "\u00a0\u3000"):
+			hint = "; there is a no-break or full-width space here or on the line before"
 		case strings.ContainsAny(source, "{[*@") || strings.Count(source, ": ") > 1:
 			hint = "; put quotes around a value that holds {, [, *, @ or a colon"
 		}

@@ -114,9 +114,18 @@ func (s *Source) Close() {
 // Read returns a record's JSON again. It is good until the next call.
 func (s *Source) Read(span jsonl.Span) ([]byte, error) { return s.reader.Read(span) }
 
-// text returns the input from its start, after any byte order mark.
-func (s *Source) text() *bufio.Reader {
+// bytes returns the input from its start, with lines that end in LF even if the file's end in CR.
+func (s *Source) bytes() io.Reader {
 	reader := bufio.NewReaderSize(io.NewSectionReader(s.file, 0, 1<<62), 64<<10)
+	if start, _ := reader.Peek(reader.Size()); bytes.Contains(start, []byte{'\r'}) && !bytes.Contains(start, []byte{'\n'}) {
+		return macLines{reader}
+	}
+	return reader
+}
+
+// text is bytes, after any byte order mark.
+func (s *Source) text() *bufio.Reader {
+	reader := bufio.NewReaderSize(s.bytes(), 64<<10)
 	if start, _ := reader.Peek(len(jsonl.BOM)); string(start) == jsonl.BOM {
 		_, _ = reader.Discard(len(start))
 	}
@@ -135,7 +144,7 @@ func (s *Source) Scan(visit func(Record) error) error {
 	case s.options.Format != "jsonl" && s.isDocument():
 		return s.convert(visit, func(emit emitter) error { return readDocument(s.text(), emit) })
 	}
-	for line, err := range jsonl.Lines(io.NewSectionReader(s.file, 0, 1<<62), MaxLine) {
+	for line, err := range jsonl.Lines(s.bytes(), MaxLine) {
 		if err != nil {
 			return err
 		}
@@ -189,4 +198,13 @@ func (s *Source) convert(visit func(Record) error, read func(emitter) error) err
 		return err
 	}
 	return w.Flush()
+}
+
+// macLines reads a file whose lines end in CR alone.
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte{'\r'}, []byte{'\n'}))
+	return n, err
 }

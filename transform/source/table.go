@@ -43,8 +43,8 @@ func findHeader(start []byte, format string, wanted []string) (separator rune, s
 				if cell = strings.TrimSpace(cell); cell != "" {
 					filled++
 				}
-				if slices.Contains(wanted, cell) {
-					named[cell] = true
+				if at := indexFold(wanted, cell); at >= 0 {
+					named[wanted[at]] = true
 				}
 			}
 			// More names win anywhere; more cells only settle the separator of one line.
@@ -60,10 +60,6 @@ func findHeader(start []byte, format string, wanted []string) (separator rune, s
 // readTable reads CSV or TSV. Every cell stays text, so 007 and 1.50 keep their digits.
 func readTable(text *bufio.Reader, format string, wanted []string, emit emitter) error {
 	start, _ := text.Peek(64 << 10)
-	if bytes.Contains(start, []byte{'\r'}) && !bytes.Contains(start, []byte{'\n'}) {
-		text = bufio.NewReaderSize(macLines{text}, 64<<10)
-		start, _ = text.Peek(64 << 10)
-	}
 	separator, skip := findHeader(start, format, wanted)
 	for range skip {
 		_, _ = text.ReadString('\n')
@@ -83,7 +79,7 @@ func readTable(text *bufio.Reader, format string, wanted []string, emit emitter)
 			err = errEncoding
 		}
 		if header == nil {
-			if header, err = readHeader(cells, err); err != nil {
+			if header, err = readHeader(cells, wanted, err); err != nil {
 				return pipeline.Errorf(pipeline.BadData, "the input's header, on line %d: %w", line, err)
 			}
 			continue
@@ -99,10 +95,18 @@ func readTable(text *bufio.Reader, format string, wanted []string, emit emitter)
 
 func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
-func readHeader(cells []string, err error) ([]string, error) {
+func indexFold(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), name) })
+}
+
+// readHeader gives a column that the job names, such as ID for id, the job's spelling.
+func readHeader(cells, wanted []string, err error) ([]string, error) {
 	header := make([]string, len(cells))
 	for i, cell := range cells {
 		name := strings.TrimSpace(cell)
+		if at := indexFold(wanted, name); at >= 0 && !slices.Contains(wanted, name) && !slices.Contains(cells, wanted[at]) {
+			name = wanted[at]
+		}
 		if name != "" && slices.Contains(header, name) {
 			return nil, fmt.Errorf("two columns are named %q; rename one", name)
 		}
@@ -167,13 +171,4 @@ func (r *rows) next() (cells []string, line int, err error) {
 		return cells, syntax.Line, err
 	}
 	return nil, syntax.StartLine, errors.New(`a quote opened here is not closed properly; write a quote inside a quoted cell as ""`)
-}
-
-// macLines reads a file whose lines end in CR alone.
-type macLines struct{ io.Reader }
-
-func (m macLines) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	copy(p, bytes.ReplaceAll(p[:n], []byte{'\r'}, []byte{'\n'}))
-	return n, err
 }
