@@ -45,15 +45,18 @@ func (p *Parser) parsePlain(source string) *html.Node {
 	}
 	p.nodes, p.attributes = p.nodes[:0], p.attributes[:0]
 	b.markup()
-	root, err := html.Parse(strings.NewReader(source[:b.at] + sentinel))
+	// Only if that was the real <body>, and not text in a comment or script, does the space land within it.
+	root, err := html.Parse(strings.NewReader(source[:b.at] + " " + sentinel))
 	if err != nil || root.LastChild.LastChild == nil {
 		return nil
 	}
 	body := root.LastChild.LastChild
-	if !isSentinel(body.FirstChild) || body.FirstChild.FirstChild != nil {
+	space := body.FirstChild
+	if space == nil || space.Type != html.TextNode || space.Data != " " || !isSentinel(space.NextSibling) {
 		return nil
 	}
-	body.RemoveChild(body.FirstChild)
+	body.RemoveChild(space.NextSibling)
+	body.RemoveChild(space)
 	b.open = append(make([]openElement, 0, 32), openElement{body, special | boundary})
 	b.standards = len(source) > 15 && strings.EqualFold(source[:15], "<!doctype html>")
 	for b.at < len(source) {

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 )
@@ -62,7 +63,7 @@ func Lines(r io.Reader, limit int64) iter.Seq2[Line, error] {
 			line := Line{Number: number, TooLong: size > limit}
 			if !line.TooLong {
 				// Joined files have a BOM on more lines than the first.
-				rest := bytes.TrimLeft(bytes.TrimPrefix(text, []byte(BOM)), " \t\r")
+				rest := bytes.TrimLeftFunc(bytes.TrimPrefix(text, []byte(BOM)), unicode.IsSpace)
 				line.Bytes = bytes.TrimSpace(rest)
 				line.Span = Span{offset + int64(len(text)-len(rest)), len(line.Bytes)}
 			}
