@@ -67,6 +67,7 @@ func (p *Plan) chooseCrawl(options Options, summary *pipeline.CollectSummary) (m
 	case unfinished && !options.Fresh:
 		options.Reporter.Say("the unfinished crawl is older than resume_within; starting anew")
 	}
+	summary.Rework = mode != nightly
 	return mode, folder, os.RemoveAll(folder)
 }
 

@@ -57,6 +57,8 @@ type CollectSummary struct {
 	Disallowed  int  `json:"disallowed"`
 	EmptyPages  int  `json:"empty_pages"`
 	Resumed     bool `json:"resumed"`
+	// Rework means --offline or --retry-failed, which go over the last crawl again.
+	Rework bool `json:"rework"`
 	// Partial means that part of the site went unseen, so absence proved nothing.
 	Partial   bool `json:"partial"`
 	Published bool `json:"published"`

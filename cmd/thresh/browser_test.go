@@ -122,6 +122,27 @@ func TestABrokenPageCostsOnlyItself(t *testing.T) {
 	equal(t, "the screenshot", strings.HasPrefix(p.read(failure.Get("screenshot").Str), "\x89PNG"), true)
 }
 
+func TestRecyclingATabKeepsTheSession(t *testing.T) {
+	p := withBrowser(t)
+	site := serve(t, shop{count: 110, fault: func(x *exchange, kind string, number int) bool {
+		if x.number == 1 {
+			x.Header().Set("Set-Cookie", "session=1; Path=/")
+		}
+		return answering(403, "", func(string, int) bool { return x.number > 1 && x.request.Header.Get("Cookie") == "" })(x, kind, number)
+	}}.handle)
+	p.crawl(site, "\n    list: {wait: a, follow: {list: a.next, item: .card a}}\n    item: {wait: h1, fields: {title: h1}}", "render: browser", "concurrency: 1")
+	p.collect(0).has("items=110")
+}
+
+func TestALoginServesHTTPToo(t *testing.T) {
+	p, members := withBrowser(t), &memberShop{}
+	site := serve(t, members.handle)
+	p.crawl(site, "\n    item: {fields: {sku: {css: script, json: sku}}}", "start: "+site.URL+"/product/{1..30}", "concurrency: 1",
+		"login: {url: '"+site.URL+"/login', check: .logout, actions: [{fill: '#email', value: a@b.example}, {fill: '#password', value: correct-horse}, click: button]}")
+	p.collect(0).has("items=30")
+	equal(t, "logins", members.logins, 2)
+}
+
 func TestLegacyEncodingsReadAlikeBothWays(t *testing.T) {
 	for charset, text := range map[string]string{"Shift_JIS": "①髙橋㈱ ～ソ", "EUC-JP": "日本語の表", "windows-1252": "café €"} {
 		encoding, _ := htmlindex.Get(charset)

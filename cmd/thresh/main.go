@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 
 	"github.com/alecthomas/kong"
 
@@ -73,9 +72,6 @@ type reported struct{ error }
 func (r reported) Unwrap() error { return r.error }
 
 func main() {
-	// Never touched, this takes no memory. It counts as heap, though, which keeps
-	// the collector from running every few pages while the real heap is small.
-	ballast := make([]byte, 16<<20)
 	ctx, quit := watchSignals(os.Stderr)
 	finished := make(chan pipeline.Code)
 	go func() { finished <- run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}) }()
@@ -84,7 +80,6 @@ func main() {
 	case code = <-finished:
 	case code = <-quit:
 	}
-	runtime.KeepAlive(ballast)
 	os.Exit(int(code))
 }
 

@@ -79,6 +79,7 @@ func TestRetryingAFailedListFindsWhatIsBehindIt(t *testing.T) {
 	p.collect(75).has("items=10 requests=15")
 	site.set(shop{count: 30}.handle)
 	p.collect(0, "--retry-failed").has("items=30 new=20 requests=22")
+	p.thresh(0, "export", "job.yaml", "--changed", "--format", "json").has("#=30")
 }
 
 func TestALimitMarksNothingGone(t *testing.T) {

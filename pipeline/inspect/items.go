@@ -21,7 +21,7 @@ type Filter struct {
 	Raw bool
 	// Where is a gjson query, such as price>100.
 	Where string
-	// Changed keeps what the latest published crawl found new, changed or gone.
+	// Changed keeps what the last night found new, changed or gone.
 	Changed bool
 }
 
@@ -78,12 +78,12 @@ func OpenItems(job Job, filter Filter) (*Items, error) {
 
 func lastChanges(job Job) (map[xxh3.Uint128]bool, error) {
 	changed := map[xxh3.Uint128]bool{}
-	status, err := ReadHistory(job)
-	if err != nil || status.Published == nil {
+	status, err := readHistory(job)
+	if err != nil {
 		return changed, err
 	}
 	return changed, jsonl.EachRecord(job.Folder.Path(pipeline.ChangesFile), func(change pipeline.Change) {
-		if change.Time.Equal(status.Published.Started) {
+		if !change.Time.Before(status.lastNight) {
 			changed[jsonl.HashID(jsonl.View(change.ID))] = true
 		}
 	})

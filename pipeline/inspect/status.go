@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
@@ -63,19 +64,19 @@ type Status struct {
 
 	// History is every recorded run, oldest first.
 	History []pipeline.Summary `json:"-"`
-	// Published is the latest crawl that published.
-	Published *pipeline.CollectSummary `json:"-"`
+	// lastNight is when the latest crawl to have ended was started. Reworking it does not make a new night.
+	lastNight time.Time
 }
 
-// ReadHistory returns a status without failures or advice.
-func ReadHistory(job Job) (*Status, error) {
+// readHistory returns a status without failures or advice.
+func readHistory(job Job) (*Status, error) {
 	s := &Status{Job: job.Path}
 	err := jsonl.EachLine(job.Folder.Path(pipeline.RunsFile), func(line jsonl.Line) bool {
 		switch pipeline.Phase(jsonl.View(line.Bytes).Get("phase").Str) {
 		case pipeline.Collect:
 			if run := new(pipeline.CollectSummary); json.Unmarshal(line.Bytes, run) == nil {
-				if s.History, s.Collect.Run = append(s.History, run), run; run.Published {
-					s.Published = run
+				if s.History, s.Collect.Run = append(s.History, run), run; !run.Rework {
+					s.lastNight = run.Started
 				}
 			}
 		case pipeline.Transform:
@@ -118,7 +119,7 @@ func addUnfinished[T any, S interface {
 
 // ReadStatus returns the state of a job.
 func ReadStatus(job Job) (*Status, error) {
-	s, err := ReadHistory(job)
+	s, err := readHistory(job)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func nightsOf(history []pipeline.Summary) []night {
 		switch {
 		case last < 0 || started.Sub(nights[last].started) > 12*time.Hour:
 			nights = append(nights, night{started: started})
-		case isCollect && nights[last].collect != nil && !collect.Resumed && collect.Requests > collect.Reused:
+		case isCollect && nights[last].collect != nil && !collect.Resumed && !collect.Rework:
 			nights = append(nights, night{started: started})
 		}
 		n := &nights[len(nights)-1]
