@@ -61,6 +61,7 @@ func (c *crawl) publish(n *night, crawlFolder string) error {
 		return err
 	})
 	if c.summary.Published = err == nil || errors.Is(err, errNothingChanged); c.summary.Published {
+		_ = os.Remove(p.changes.mark)
 		return nil
 	}
 	return err

@@ -1,0 +1,112 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/go-json-experiment/json"
+
+	"thresh/collect/fetch"
+	"thresh/collect/urls"
+)
+
+// call runs a function of page.js and decodes its result. A document that a
+// script replaces takes the call with it, so it is then made again on the next.
+func (v *visit) call(ctx context.Context, result any, function string, args ...any) error {
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return err
+	}
+	params := runtime.EvaluateParams{Expression: fmt.Sprintf("__thresh.%s(...%s)", function, encoded), AwaitPromise: new(true), ReturnByValue: new(true)}
+	for {
+		reply, err := cdp.Call(ctx, v.tab.session, runtime.Evaluate, params)
+		switch {
+		case err == nil && reply.ExceptionDetails != nil:
+			return fetch.Errorf(fetch.Missing, "%s failed in the page: %s", function, firstLine(reply.ExceptionDetails))
+		case err == nil && result != nil:
+			return json.Unmarshal(reply.Result.Value, result)
+		case err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), "context") && !strings.Contains(err.Error(), "navigated"):
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func firstLine(details *runtime.ExceptionDetails) string {
+	if details.Exception == nil {
+		return details.Text
+	}
+	line, _, _ := strings.Cut(details.Exception.Description, "\n")
+	return line
+}
+
+// await calls a function that waits for selector, its first argument, so that a timeout can name it.
+func (v *visit) await(selector, function string, result any, args ...any) error {
+	v.awaiting = selector
+	err := v.call(v.step, result, function, append([]any{selector}, args...)...)
+	if err == nil {
+		v.awaiting = ""
+	}
+	return err
+}
+
+// snapshot is the document as page.js reads it.
+type snapshot struct {
+	URL      string `json:"url"`
+	Charset  string `json:"charset"`
+	Text     string `json:"text"`
+	TooLarge bool   `json:"tooLarge"`
+	Loading  bool   `json:"loading"`
+}
+
+func (v *visit) adopt(s snapshot) ([]byte, error) {
+	if s.TooLarge || len(s.Text) > fetch.MaxPage {
+		return nil, fetch.ErrTooLarge
+	}
+	address, ok := urls.Normalise(s.URL)
+	if !ok {
+		return nil, fetch.Errorf(fetch.Network, "the browser could not load the page that it led to")
+	}
+	v.page.URL, v.page.RenderedFrom = address, s.Charset
+	return []byte(s.Text), nil
+}
+
+// view returns the document, once it is parsed and selector, if any, matches.
+func (v *visit) view(selector string) ([]byte, error) {
+	var s snapshot
+	if err := v.await(selector, "read", &s, fetch.MaxPage); err != nil {
+		return nil, err
+	}
+	return v.adopt(s)
+}
+
+func (v *visit) capture(selector string) error {
+	view, err := v.view(selector)
+	if err == nil {
+		v.page.Views = [][]byte{view}
+		_, err = v.readAnswers()
+	}
+	return err
+}
+
+// glimpse keeps the document as evidence, and reports whether the tab still answers.
+func (v *visit) glimpse() bool {
+	ctx, cancel := context.WithTimeout(v.tab.ctx, time.Second)
+	defer cancel()
+	var s snapshot
+	if v.tab.hung = v.call(ctx, &s, "glimpse", fetch.MaxPage) != nil; v.tab.hung {
+		v.tab.spoilt.Store(true)
+		return false
+	}
+	if s.Loading {
+		v.awaiting = "" // it is not the selector's fault
+	}
+	if view, err := v.adopt(s); err == nil {
+		v.page.Views = [][]byte{view}
+	}
+	return true
+}
