@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -69,8 +68,6 @@ func readLedger(plan *Plan, input *source.Source, outputPath string, now time.Ti
 			}
 		}
 	}
-	// The lists below grow by copying, and the default would let their old copies double the heap.
-	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	var lines []outputLine
 	var both errgroup.Group
 	both.Go(l.readInput)
@@ -83,6 +80,15 @@ func readLedger(plan *Plan, input *source.Source, outputPath string, now time.Ti
 	}
 	l.match(lines)
 	return l, nil
+}
+
+// roomy quadruples a full list. For a million entries, append's small steps
+// would copy each several times, and leave the old copies on the heap.
+func roomy[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, 3*len(list))
 }
 
 func (p *Plan) revOf(line []byte) (rev cache.Key) {
@@ -128,7 +134,7 @@ func (l *ledger) readInput() error {
 			return nil
 		}
 		l.byID[hash] = int32(len(l.items))
-		l.items = append(l.items, item{input: record.Span, rev: l.plan.revOf(record.JSON), line: int32(record.Line)})
+		l.items = append(roomy(l.items), item{input: record.Span, rev: l.plan.revOf(record.JSON), line: int32(record.Line)})
 		return nil
 	})
 	if err != nil {

@@ -23,6 +23,15 @@ const (
 	notesPath  = metaMember + ".transform"
 )
 
+// notesOf returns the notes of a line of valid JSON. Looking from its end saves reading through the item.
+func notesOf(line []byte) gjson.Result {
+	const name = `"transform":`
+	if at := bytes.LastIndex(line, []byte(name+`{"rev":"`)); at >= 0 && !bytes.Contains(line[at:], []byte(`"`+metaMember+`"`)) {
+		return jsonl.View(line[at+len(name):])
+	}
+	return jsonl.View(line).Get(notesPath)
+}
+
 // stamp is the origin of one step's result.
 type stamp struct {
 	fingerprint cache.Key

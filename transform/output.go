@@ -47,11 +47,11 @@ func (l *ledger) readOutput(path string) (lines []outputLine, err error) {
 			l.unreadable = append(l.unreadable, line.Span)
 			return true
 		}
-		notes := jsonl.View(line.Bytes).Get(notesPath)
+		notes := notesOf(line.Bytes)
 		ours = ours || notes.Exists()
 		id := l.plan.idInOutput(line.Bytes)
 		rev, _ := cache.ParseKey(notes.Get("rev").Str)
-		lines = append(lines, outputLine{jsonl.HashID(id), rev, line.Span, l.plan.expiredSteps(notes, l.now) != nil})
+		lines = append(roomy(lines), outputLine{jsonl.HashID(id), rev, line.Span, l.plan.expiredSteps(notes, l.now) != nil})
 		return true
 	})
 	if onlyTorn := torn && len(lines) == 0 && len(l.unreadable) == 1; !ours && !onlyTorn && len(lines)+len(l.unreadable) > 0 {

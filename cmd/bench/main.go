@@ -90,7 +90,11 @@ func (b *bench) remove(names ...string) {
 
 // row prints a measurement of so many pages or items.
 func (b *bench) row(label string, units int, m measurement) measurement {
-	fmt.Fprintf(b.table, "  %s\t%.2f s\t%.0f/s\tCPU %.2f s\t%d MB\theap %d MB\n", label, m.seconds, float64(units)/m.seconds, m.cpu, m.memory, m.heap)
+	memory := "too short to sample"
+	if m.memory > 0 {
+		memory = fmt.Sprintf("%d MB, heap %d MB", m.memory, m.heap)
+	}
+	fmt.Fprintf(b.table, "  %s\t%.2f s\t%.0f/s\tCPU %.2f s\t%s\n", label, m.seconds, float64(units)/m.seconds, m.cpu, memory)
 	return m
 }
 
