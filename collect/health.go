@@ -47,7 +47,7 @@ func (c *crawl) unreachable(n *night, failures []pipeline.FailedPage) error {
 		return nil
 	}
 	for i, failure := range failures {
-		if (&visit{Failure: &failures[i]}).refused() {
+		if slices.Contains(refusals, failure.Reason) {
 			return blockedBy(failure.URL, &failures[i], "it refused us, and there are no items")
 		}
 	}

@@ -103,7 +103,7 @@ func (w *visitor) once(ctx context.Context, t *task, way way) (*visit, error) {
 
 func (v *visit) asError() error {
 	code := pipeline.RetryLater
-	if v.Failure.Status/100 == 4 && !v.refused() {
+	if v.Failure.Status/100 == 4 && !v.failedFor(refusals...) {
 		code = pipeline.BadData
 	}
 	return pipeline.Errorf(code, "%s: %s", v.URL, v.Failure.Message)

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -76,16 +77,11 @@ func (v *visit) fail(reason string, status int, message string) {
 }
 
 func (v *visit) failedFor(reasons ...string) bool {
-	for _, reason := range reasons {
-		if v != nil && v.Failure != nil && v.Failure.Reason == reason {
-			return true
-		}
-	}
-	return false
+	return v != nil && v.Failure != nil && slices.Contains(reasons, v.Failure.Reason)
 }
 
-// refused reports whether the site turned us away.
-func (v *visit) refused() bool { return v.failedFor(reasonRefused, reasonChallenge, reasonRateLimit) }
+// refusals are the reasons that mean that the site turned us away.
+var refusals = []string{reasonRefused, reasonChallenge, reasonRateLimit}
 
 // keysOf names each item and link of a result by its content.
 func keysOf(result extract.Result) map[uint64]bool {

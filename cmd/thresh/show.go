@@ -115,7 +115,9 @@ func printItem(out io.Writer, item gjson.Result, format func(gjson.Result) strin
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	inspect.Flatten(item, func(name string, value gjson.Result) {
 		root, _, _ := strings.Cut(name, ".")
-		if !slices.Contains(hidden, name) && !slices.Contains(hidden, root) && (root != "_meta" || value.Type != gjson.Null) {
+		if name == "id" || name == "url" { // these get copied into other commands
+			fmt.Fprintf(table, "%s\t%s\n", name, inspect.Abbreviate(value, len(value.Raw)))
+		} else if !slices.Contains(hidden, name) && !slices.Contains(hidden, root) && (root != "_meta" || value.Type != gjson.Null) {
 			fmt.Fprintf(table, "%s\t%s\n", pipeline.Excerpt(name, valueWidth), format(value))
 		}
 	})

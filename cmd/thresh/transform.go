@@ -81,9 +81,12 @@ func printForecast(std streams, summary *pipeline.TransformSummary) error {
 	fmt.Fprintf(std.out, "%s: %s need no request, %s would fail unsent, %s need a request\n\n",
 		pipeline.Count(summary.Items, "item"), pipeline.Number(summary.Done), pipeline.Number(summary.Failed), pipeline.Number(summary.Pending))
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "step\tcached\tto send\trequests\tcharacters\t~tokens\tpacing time\tcost\t")
+	fmt.Fprintln(table, "step\tcached or repeated\tto send\trequests\tcharacters\t~tokens\tpacing time\tcost\t")
 	for _, step := range summary.Steps {
-		cost, note := "-", ""
+		pacing, cost, note := "-", "-", ""
+		if step.Seconds > 0 {
+			pacing = pipeline.Span(pipeline.Seconds(step.Seconds))
+		}
 		if step.Cost > 0 {
 			cost = pipeline.Money(step.Cost)
 		}
@@ -91,7 +94,7 @@ func printForecast(std streams, summary *pipeline.TransformSummary) error {
 			note = "estimate: it follows answers still to come"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", step.Name, pipeline.Number(step.CacheHits), pipeline.Number(step.Sent), pipeline.Number(step.Requests),
-			pipeline.Number(step.Characters), pipeline.Number(step.InputTokens), pipeline.Span(pipeline.Seconds(step.Seconds)), cost, note)
+			pipeline.Number(step.Characters), pipeline.Number(step.InputTokens), pacing, cost, note)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -100,7 +103,7 @@ func printForecast(std streams, summary *pipeline.TransformSummary) error {
 	if summary.Cost > 0 || summary.SavedCost > 0 {
 		total = "cost " + pipeline.Money(summary.Cost)
 	}
-	if summary.OutputTokens > 0 {
+	if summary.OutputTokens > 0 && summary.Cost > 0 {
 		total += ", with every answer as long as max_tokens allows"
 	}
 	if summary.Requests == 0 {

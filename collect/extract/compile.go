@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,9 +56,9 @@ func (l *Locator) compile(inJSON bool) (err error) {
 			return l.Errorf("%v", err)
 		}
 	}
-	sources := slices.DeleteFunc([]string{"css", "xpath", "label", "xhr", "url"}, func(key string) bool { return !l.Has(key) })
+	sources := slices.DeleteFunc([]string{"css", "xpath", "label", "xhr"}, func(key string) bool { return !l.Has(key) })
 	switch {
-	case len(sources) > 1 && sources[1] != "url":
+	case len(sources) > 1:
 		return l.Errorf("%s and %s cannot be used together; keep one", sources[0], sources[1])
 	case l.CSS != "" || l.Has("css"):
 		if l.css, err = compileCSS(l.CSS); err != nil {
@@ -126,7 +125,7 @@ func (f *Follow) compile() error {
 	}
 	f.Attr = strings.ToLower(f.Attr)
 	// Without each, a card's fields are relative to its link.
-	return compileFields(f.Fields, cmp.Or(inJSON, f.Each == nil && f.findsJSON()), true)
+	return compileFields(f.Fields, inJSON || f.Each == nil && f.findsJSON(), true)
 }
 
 // XHRPatterns returns what the URLs of the page's own requests must contain to be of use.

@@ -49,7 +49,7 @@ func (p *Page) locate(l *Locator, scope match, attrs []string, spread bool, visi
 	}
 	switch {
 	case l.XHR != "":
-		for _, exchange := range p.xhr {
+		for _, exchange := range p.source.XHR {
 			if strings.Contains(exchange.URL, l.XHR) && !found(textMatch(string(exchange.Body))) {
 				return
 			}

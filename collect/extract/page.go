@@ -40,7 +40,6 @@ type Source struct {
 type Page struct {
 	source Source
 	root   match
-	xhr    []Exchange
 	base   *urls.Base
 
 	misfits []Misfit
@@ -55,7 +54,7 @@ type inheritance struct {
 
 // Parse reads a page as JSON if that is what it is, and otherwise as HTML.
 func Parse(parser *dom.Parser, source Source) (*Page, error) {
-	p := &Page{source: source, xhr: source.XHR}
+	p := &Page{source: source}
 	if text := bytes.TrimSpace(source.Text); len(text) > 0 && (text[0] == '{' || text[0] == '[') {
 		if !jsonl.Valid(text) {
 			return nil, fmt.Errorf("the page is JSON that is broken, or nested over %d deep", jsonl.MaxDepth)

@@ -74,8 +74,8 @@ func DescribeSpend(spend pipeline.Spend) string {
 	return pipeline.Count(spend.Requests, "request") + bought.within(", ", "") + "; " + pipeline.Count(spend.CacheHits, "cache hit") + saved.within(" saved ", "")
 }
 
-// Verdict says in a few words how a run went.
-func Verdict(state State, run *pipeline.Record) string {
+// verdictOf says in a few words how a run went.
+func verdictOf(state State, run *pipeline.Record) string {
 	switch {
 	case state == NeverRun:
 		return "has not run"
@@ -116,7 +116,7 @@ func (s *Status) Cards(job Job) (cards []Card) {
 		cards = append(cards, Card{Phase: pipeline.Transform, State: NeverRun})
 	}
 	for i, card := range cards {
-		cards[i].Verdict = Verdict(card.State, card.Record)
+		cards[i].Verdict = verdictOf(card.State, card.Record)
 	}
 	return cards
 }
