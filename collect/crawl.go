@@ -46,7 +46,6 @@ type crawl struct {
 	// unanswered lists the tasks that an offline crawl has no page for.
 	unanswered []*task
 	failures   map[*task]*pipeline.FailedPage
-	visited    int
 	stopped    error
 }
 
@@ -230,11 +229,11 @@ func (c *crawl) startOne(h *host, now time.Time) (moved bool, due time.Time) {
 
 func (c *crawl) progress() progress.State {
 	s := c.summary
-	s.Queued = len(c.tasks) - c.visited
+	s.Queued = len(c.tasks) - s.Pages
 	s.FailedPages = len(c.failures)
 	state := progress.State{
 		Counts: fmt.Sprintf("%s/%s pages, %s, %s failed",
-			pipeline.Number(c.visited), pipeline.Number(len(c.tasks)), pipeline.Count(s.Items, "item"), pipeline.Number(s.FailedPages)),
+			pipeline.Number(s.Pages), pipeline.Number(len(c.tasks)), pipeline.Count(s.Items, "item"), pipeline.Number(s.FailedPages)),
 		Finished: s.Requests - c.inFlight, Left: s.Queued, WaitingFor: "the site's rate limit",
 	}
 	for _, h := range c.hosts {

@@ -64,8 +64,10 @@ func (t *pageType) idOf(fields gjson.Result, address string) string {
 
 // pagingKey names an item for the purpose of telling whether a page brought anything new.
 func (t *pageType) pagingKey(item []byte) uint64 {
-	if id := t.idOf(jsonl.View(item), ""); t.ID != nil && id != "" {
-		return xxh3.HashString(id)
+	if t.ID != nil {
+		if id := t.idOf(jsonl.View(item), ""); id != "" {
+			return xxh3.HashString(id)
+		}
 	}
 	return xxh3.Hash(item)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"thresh/pipeline/jsonl"
 )
@@ -111,18 +110,16 @@ func (j *journal) recall(address string) *visit {
 	return v
 }
 
-var verbatim = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 func decodeVisit(line []byte) (*visit, error) {
 	v := &visit{}
-	if err := json.Unmarshal(line, v, verbatim); err != nil {
+	if err := json.Unmarshal(line, v, jsonl.Lenient); err != nil {
 		return nil, fmt.Errorf("read the crawl's journal: %w", err)
 	}
 	return v, nil
 }
 
 func (j *journal) append(v *visit) (jsonl.Span, error) {
-	line, err := json.Marshal(v, verbatim)
+	line, err := json.Marshal(v, jsonl.Lenient)
 	if err != nil {
 		return jsonl.Span{}, err
 	}

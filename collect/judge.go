@@ -35,24 +35,26 @@ func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transien
 	default:
 		found, unreadable = r.read(t.kind, page)
 	}
-	described := fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
+	failByStatus := func(reason string) {
+		v.fail(reason, status, fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+	}
 	loggingIn := r.plan.config.Login != nil && !t.sitemap
 
 	switch {
 	case status == http.StatusNotFound || status == http.StatusGone:
 		if v.Outcome = dead; t.vital {
-			v.fail(reasonStatus, status, described)
+			failByStatus(reasonStatus)
 		}
 	case status == http.StatusTooManyRequests:
-		v.fail(reasonRateLimit, status, described)
+		failByStatus(reasonRateLimit)
 	case found.sign == extract.Challenge && (!found.guest || status >= 300) && status < 500 || page != nil && page.Header.Get("Cf-Mitigated") == "challenge":
 		v.fail(reasonChallenge, status, "the site answered with a challenge for bots")
 	case loggingIn && (status == http.StatusUnauthorized || status == http.StatusForbidden && found.guest || known != nil && known.Kind == fetch.OffSite):
 		v.fail(reasonGuest, status, "the page is refused to us as to a guest")
 	case status == http.StatusForbidden || status == http.StatusUnauthorized:
-		v.fail(reasonRefused, status, described)
+		failByStatus(reasonRefused)
 	case status >= 300:
-		v.fail(reasonStatus, status, described)
+		failByStatus(reasonStatus)
 		transient = status >= 500 || status == http.StatusRequestTimeout
 	case found.sign == extract.Maintenance:
 		v.fail(reasonMaintenance, status, "the site answered with a maintenance page")

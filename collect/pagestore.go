@@ -58,7 +58,7 @@ func (s *pageStore) store(page *fetch.Page) (jsonl.Span, error) {
 	for _, view := range page.Views {
 		head.Lengths = append(head.Lengths, len(view))
 	}
-	encoded, err := json.Marshal(head, verbatim)
+	encoded, err := json.Marshal(head, jsonl.Lenient)
 	if err != nil {
 		return jsonl.Span{}, err
 	}
@@ -94,7 +94,7 @@ func (s *pageStore) load(span jsonl.Span) *fetch.Page {
 	plain, err := unpacker().DecodeAll(readAt(s.file, span), nil)
 	encoded, views, _ := bytes.Cut(plain, []byte{'\n'})
 	head := storedPage{Page: &fetch.Page{}}
-	if err != nil || json.Unmarshal(encoded, &head, verbatim) != nil {
+	if err != nil || json.Unmarshal(encoded, &head, jsonl.Lenient) != nil {
 		return nil
 	}
 	for _, length := range head.Lengths {

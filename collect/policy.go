@@ -153,8 +153,7 @@ func (c *crawl) sampleLastPages() (queued bool) {
 func (c *crawl) record(e *errand) {
 	t, v := e.task, e.visit
 	if t.line.Length == 0 {
-		c.visited++
-		c.summary.Pages = c.visited
+		c.summary.Pages++
 		if v.Outcome == fetched {
 			c.summary.Items += len(v.Items)
 		}

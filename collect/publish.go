@@ -83,10 +83,7 @@ func (p *publisher) mergeEarlier(line []byte) (same bool, err error) {
 	if item.published {
 		return false, nil // the old file had it twice
 	}
-	firstSeen := p.now
-	if was := earlier.Get("_meta.first_seen"); was.Exists() {
-		firstSeen = was.Raw
-	}
+	firstSeen := p.timeIn(earlier, "first_seen")
 	if isGone(earlier) {
 		return false, p.writeNew(item, firstSeen)
 	}
@@ -127,13 +124,15 @@ func (p *publisher) mergeAbsent(line []byte, why doubt) (same bool, err error) {
 		return false, p.changes.add(p.change(earlier, "gone", nil))
 	}
 	body := jsonl.AppendMembers([]byte{'{'}, earlier, func(name string) bool { return name == "_meta" })
-	stamp := func(name string) string {
-		if was := earlier.Get("_meta." + name); was.Exists() {
-			return was.Raw
-		}
-		return p.now
+	return false, p.write(body, p.timeIn(earlier, "first_seen"), p.timeIn(earlier, "changed"), p.now, "gone", nil)
+}
+
+// timeIn returns one of an earlier line's times as JSON, or the present if it lacks it.
+func (p *publisher) timeIn(earlier gjson.Result, name string) string {
+	if was := earlier.Get("_meta." + name); was.Exists() {
+		return was.Raw
 	}
-	return false, p.write(body, stamp("first_seen"), stamp("changed"), p.now, "gone", nil)
+	return p.now
 }
 
 func (p *publisher) writeNew(item *nightItem, firstSeen string) error {

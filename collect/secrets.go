@@ -8,6 +8,7 @@ import (
 
 	"thresh/collect/fetch"
 	"thresh/collect/urls"
+	"thresh/pipeline"
 )
 
 // A key in a start URL must stay out of every file, yet reach the site, also
@@ -15,9 +16,8 @@ import (
 func standIn(index int) string { return fmt.Sprintf("REDACTED_%d_", index) }
 
 func (p *Plan) maskStart(address string) string {
-	const shortest = 8 // a shorter one could be any part of a page
 	for _, secret := range p.config.File().Secrets {
-		if len(secret) >= shortest && strings.Contains(address, secret) && !slices.Contains(p.urlSecrets, secret) {
+		if len(secret) >= pipeline.ShortestInData && strings.Contains(address, secret) && !slices.Contains(p.urlSecrets, secret) {
 			p.urlSecrets = append(p.urlSecrets, secret)
 		}
 	}

@@ -36,14 +36,10 @@ func (p *Plan) openSite(ctx context.Context, say func(string, ...any)) (*site, e
 			return nil, pipeline.Stopf(pipeline.LocalFault, "no_browser", "%w", err)
 		}
 	}
-	return p.newSite(ctx, say), nil
-}
-
-func (p *Plan) newSite(ctx context.Context, say func(string, ...any)) *site {
 	identity := p.guardedIdentity(ctx)
 	s := &site{plan: p, client: fetch.NewClient(identity), pool: browser.NewPool(p.config.Browser, identity, say), say: say}
 	s.setCookies(p.cookies)
-	return s
+	return s, nil
 }
 
 func (s *site) close() {

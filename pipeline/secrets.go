@@ -14,12 +14,12 @@ import (
 
 const redacted = "[redacted]"
 
-// A secret shorter than these could be an ordinary word, such as the "test"
-// that a local server takes as its key. Masking it would corrupt data.
-const (
-	shortestInMessages = 4
-	shortestInData     = 8
-)
+// ShortestInData is the length of the shortest secret that is masked in data. A
+// shorter one could be an ordinary word, such as the "test" that a local server
+// takes as its key, and masking it would corrupt the data.
+const ShortestInData = 8
+
+const shortestInMessages = 4
 
 var secretHeader = regexp.MustCompile(`(?i)^(proxy-)?authorization$|^cookie$|(api|subscription|functions)[-_]?key$|(api|auth|access)[-_]?token$`)
 
@@ -63,7 +63,7 @@ func (s Secrets) Message(text string) string {
 // Data masks the secrets in an answer or a page.
 func (s Secrets) Data(data []byte) []byte {
 	for _, secret := range s.spellings {
-		if len(secret) >= shortestInData && bytes.Contains(data, []byte(secret)) {
+		if len(secret) >= ShortestInData && bytes.Contains(data, []byte(secret)) {
 			data = bytes.ReplaceAll(data, []byte(secret), []byte(redacted))
 		}
 	}

@@ -56,14 +56,11 @@ func (e *engine) ask(l *lane, index int32) {
 		}
 		q := e.asked[p.key]
 		if q == nil {
-			q = &question{key: p.key, text: p.text, load: p.load(l.step)}
+			q = &question{key: p.key, text: p.text, load: p.load(l.step), strikes: e.verdicts.strikesOn(l.step, p.key)}
 			if over := e.plan.config.Budget.exceededBy(l.step.worstCase(q.load)); over != "" {
 				// It could never be sent, and must not hold up the items that can.
 				e.note(pipeline.Stopf(pipeline.RetryLater, "budget", "the item on line %d alone may be over the budget of %s; raise transform.budget", it.line, over))
 				return
-			}
-			if earlier := e.verdicts.on(l.step, q.key); earlier != nil {
-				q.strikes = earlier.strikes
 			}
 			e.asked[q.key] = q
 			l.add(q)

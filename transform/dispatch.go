@@ -63,19 +63,19 @@ func (e *engine) startOne(l *lane, now time.Time) (started bool, due time.Time) 
 	if !e.afford(l, r) {
 		return l.stopped, time.Time{}
 	}
-	tokens := l.step.promptTokens + loadOf(r.questions).tokens
+	total := loadOf(r.questions)
+	tokens := l.step.promptTokens + total.tokens
 	if due = l.tokens.Opens(tokens); due.After(now) {
 		l.first(r)
 		return false, due
 	}
 
-	r.started, r.probe, r.reserved = now, l.doubted(), l.step.worstCase(loadOf(r.questions))
+	r.started, r.probe, r.reserved = now, l.doubted(), l.step.worstCase(total)
 	e.committed = e.committed.plus(r.reserved)
 	l.gate.Start(time.Now(), time.Duration(l.step.Pace))
 	l.tokens.Spend(now, tokens)
 	l.summary.Requests++
 	l.inFlight++
-	e.inFlight++
 	x := exchange{lane: l, request: r}
 	select {
 	case e.work <- x:
@@ -93,7 +93,7 @@ func (e *engine) pick(l *lane, now time.Time) (*request, time.Time) {
 		return l.probe(now, l.probes)
 	}
 	// A batch that is not full waits for as long as more can come.
-	last := len(e.queued) == 0 && !slices.ContainsFunc(e.lanes[:l.step.position], func(before *lane) bool { return !before.idle() })
+	last := len(e.queued) == 0 && allIdle(e.lanes[:l.step.position])
 	return l.next(now, last)
 }
 
@@ -107,7 +107,7 @@ func (e *engine) afford(l *lane, r *request) bool {
 		return true
 	}
 	// What is in flight may turn out cheaper than its worst case.
-	if e.inFlight > 0 {
+	if slices.ContainsFunc(e.lanes, func(other *lane) bool { return other.inFlight > 0 }) {
 		l.first(r)
 		return false
 	}

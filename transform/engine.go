@@ -27,7 +27,9 @@ type lane struct {
 	stopped, outage bool
 }
 
-func (l *lane) idle() bool { return l.inFlight == 0 && l.empty() }
+func allIdle(lanes []*lane) bool {
+	return !slices.ContainsFunc(lanes, func(l *lane) bool { return l.inFlight > 0 || !l.empty() })
+}
 
 // engine is one goroutine that owns all of a run's state. Workers only send a
 // request and store its answers, so what they hand back is already safe on disk.
@@ -46,7 +48,6 @@ type engine struct {
 	room int
 	// committed is what has been spent, and the most that what is in flight may cost.
 	committed charge
-	inFlight  int
 	work      chan exchange
 	returned  chan exchange
 
@@ -83,14 +84,14 @@ func (e *engine) run(ctx context.Context, tick func() error) {
 	defer ticker.Stop()
 	interrupted := ctx.Done()
 	for {
-		moreToFeed := e.feed()
+		e.feed()
 		// A full disk must be noticed before anything more is bought.
 		e.check(e.lines.Flush())
 		wake := e.dispatch()
-		if len(e.queued) == 0 && !slices.ContainsFunc(e.lanes, func(l *lane) bool { return !l.idle() }) {
+		if len(e.queued) == 0 && allIdle(e.lanes) {
 			return
 		}
-		if moreToFeed || e.hungry() {
+		if e.hungry() {
 			wake = time.Now()
 		}
 		if timer.Stop(); !wake.IsZero() {
@@ -124,16 +125,12 @@ func (e *engine) hungry() bool {
 	return len(e.queued) > 0 && !slices.ContainsFunc(e.lanes, func(l *lane) bool { return l.stocked() })
 }
 
-// feed looks at a few more items, and reports whether it could have gone on.
-func (e *engine) feed() bool {
+// feed looks at a few more items.
+func (e *engine) feed() {
 	const slice = 512 // few enough that requests still start on time
-	for range slice {
-		if !e.hungry() {
-			return false
-		}
+	for i := 0; i < slice && e.hungry(); i++ {
 		e.feedOne(0)
 	}
-	return true
 }
 
 func (e *engine) feedOne(position int) {

@@ -46,13 +46,12 @@ type forecaster struct {
 	*session
 	summary *pipeline.TransformSummary
 	queues  []queue
-	tokens  []int
 	asked   map[cache.Key]struct{}
 	room    int
 }
 
 func (s *session) forecast(options Options, summary *pipeline.TransformSummary) error {
-	f := forecaster{session: s, summary: summary, tokens: make([]int, len(s.plan.steps)), asked: map[cache.Key]struct{}{}, room: options.Limit}
+	f := forecaster{session: s, summary: summary, asked: map[cache.Key]struct{}{}, room: options.Limit}
 	if f.room == 0 {
 		f.room = len(s.items)
 	}
@@ -69,7 +68,7 @@ func (s *session) forecast(options Options, summary *pipeline.TransformSummary) 
 		share := &summary.Steps[i]
 		share.Seconds = (time.Duration(share.Requests) * max(time.Duration(step.Pace), 0)).Seconds()
 		if step.TokensPerMinute > 0 {
-			share.Seconds = max(share.Seconds, 60*float64(f.tokens[i]/step.TokensPerMinute))
+			share.Seconds = max(share.Seconds, 60*float64(share.InputTokens/step.TokensPerMinute))
 		}
 	}
 	s.count(summary)
@@ -124,11 +123,7 @@ func (f *forecaster) ask(s *step) {
 			continue
 		}
 		f.asked[p.key] = struct{}{}
-		q := &question{load: p.load(s)}
-		if earlier := f.verdicts.on(s, p.key); earlier != nil {
-			q.strikes = earlier.strikes
-		}
-		f.queues[s.position].add(q)
+		f.queues[s.position].add(&question{load: p.load(s), strikes: f.verdicts.strikesOn(s, p.key)})
 		share.Sent++
 	}
 	if f.queues[s.position].stocked() {
@@ -139,7 +134,6 @@ func (f *forecaster) ask(s *step) {
 func (f *forecaster) send(s *step, last bool) {
 	for r := f.queues[s.position].batch(last); r != nil; r = f.queues[s.position].batch(last) {
 		usage := s.likelyUsage(loadOf(r.questions))
-		f.tokens[s.position] += usage.InputTokens
 		f.summary.Steps[s.position].Add(pipeline.Spend{
 			Requests: 1, Characters: usage.Characters, InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, Cost: s.Price.of(1, usage),
 		})

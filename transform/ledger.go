@@ -2,7 +2,6 @@ package transform
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -226,13 +225,11 @@ func (l *ledger) match(lines []outputLine) {
 	l.byID = nil
 }
 
-var errInputChanged = errors.New("the input file was changed during the run; run again")
-
 // read returns an item's input line, which is good until the next call.
 func (l *ledger) read(it *item) ([]byte, error) {
 	line, err := l.source.Read(it.input)
 	if err != nil || l.plan.revOf(line) != it.rev {
-		return nil, &pipeline.Error{Code: pipeline.RetryLater, Reason: "input_changed", Err: errInputChanged}
+		return nil, pipeline.Stopf(pipeline.RetryLater, "input_changed", "the input file was changed during the run; run again")
 	}
 	return line, nil
 }

@@ -3,6 +3,7 @@ package transform
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -119,22 +120,18 @@ func (p *Plan) expiredSteps(notes gjson.Result, now time.Time) (names []string) 
 func (p *Plan) markStale(line []byte, now time.Time) []byte {
 	object := jsonl.View(line)
 	meta, notes := object.Get(metaMember), object.Get(notesPath)
-	expired := map[string]bool{}
-	for _, name := range p.expiredSteps(notes, now) {
-		expired[name] = true
-	}
-	marked := jsonl.AppendMembers([]byte{'{'}, object, func(name string) bool { return name == metaMember || expired[name] })
-	for _, s := range p.steps {
-		if expired[s.Name] {
-			marked = append(jsonl.AppendName(marked, s.Name), "null"...)
-		}
+	expired := p.expiredSteps(notes, now)
+	isExpired := func(name string) bool { return slices.Contains(expired, name) }
+	marked := jsonl.AppendMembers([]byte{'{'}, object, func(name string) bool { return name == metaMember || isExpired(name) })
+	for _, name := range expired {
+		marked = append(jsonl.AppendName(marked, name), "null"...)
 	}
 	marked = append(jsonl.AppendName(marked, metaMember), '{')
 	if meta.IsObject() {
 		marked = jsonl.AppendMembers(marked, meta, func(name string) bool { return name == "stale" || name == "transform" })
 	}
 	marked = append(jsonl.AppendName(marked, "stale"), `true,"transform":{"steps":{`...)
-	marked = append(jsonl.AppendMembers(marked, notes.Get("steps"), func(name string) bool { return expired[name] }), '}')
+	marked = append(jsonl.AppendMembers(marked, notes.Get("steps"), isExpired), '}')
 	marked = jsonl.AppendMembers(marked, notes, func(name string) bool { return name == "rev" || name == "steps" })
 	return append(marked, "}}}"...)
 }

@@ -127,7 +127,7 @@ func (l *ledger) printLines(to io.Writer, output lineReader) error {
 	return w.Flush()
 }
 
-// tidyOutput closes the output, rewriting it if it must.
+// tidyOutput syncs the output, rewriting it if it must.
 func (l *ledger) tidyOutput(path string, output *jsonl.Appender, say func(string, ...any)) error {
 	if l.isTidy() {
 		return output.Sync()

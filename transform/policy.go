@@ -13,27 +13,31 @@ import (
 func (e *engine) settle(x exchange) {
 	l, r, failure, now := x.lane, x.request, x.reply.Failure, time.Now()
 	l.inFlight--
-	e.inFlight--
 	e.account(x, now)
 	if !e.check(x.err) {
 		return
 	}
 	if failure == nil {
 		e.accept(x, now)
-		return
+	} else {
+		e.setBack(l, r, failure, now)
 	}
+	if l.stopped {
+		e.abandon(l, l.drain())
+	}
+}
+
+// setBack deals with a request that failed as a whole.
+func (e *engine) setBack(l *lane, r *request, failure *api.Failure, now time.Time) {
 	for _, q := range r.questions {
 		q.failure = failure
 	}
 	if failure.Reason == api.RateLimit {
 		e.waitForLimit(l, r, failure, now)
-	} else {
-		l.gate.Failed()
-		e.handleFailure(l, r, failure, now)
+		return
 	}
-	if l.stopped {
-		e.abandon(l, l.drain())
-	}
+	l.gate.Failed()
+	e.handleFailure(l, r, failure, now)
 }
 
 // account replaces a request's worst case with what it did cost.
@@ -57,10 +61,9 @@ func (e *engine) account(x exchange, now time.Time) {
 // accept deals with a reply that has an answer, or a failure, for each input.
 func (e *engine) accept(x exchange, now time.Time) {
 	l, r := x.lane, x.request
-	total := loadOf(r.questions)
 	var quota pace.Quota
 	if time.Duration(l.step.Pace) == pace.Auto {
-		quota = pace.ReadQuota(x.reply.Header, now, l.step.promptTokens+total.tokens+l.step.maxOutputTokens)
+		quota = pace.ReadQuota(x.reply.Header, now, l.step.promptTokens+loadOf(r.questions).tokens+l.step.maxOutputTokens)
 	}
 	l.gate.Answered(now, quota)
 	l.sizes.noteAnswered(r.questions)
@@ -85,9 +88,6 @@ func (e *engine) accept(x exchange, now time.Time) {
 		l.health, l.known = health{answered: true}, true
 	} else {
 		e.weigh(l, r, lastFailure, now)
-	}
-	if l.stopped {
-		e.abandon(l, l.drain())
 	}
 }
 

@@ -59,7 +59,7 @@ func (s *session) transform(ctx context.Context, options Options, summary *pipel
 		return run.Publish()
 	})
 	e.conclude()
-	if e.check(e.lines.Flush()) && e.fault == nil {
+	if e.check(e.lines.Flush()); e.fault == nil {
 		e.check(e.save(options))
 	}
 	return pipeline.GraverError(e.outcome, e.judge(options.Folder))

@@ -64,6 +64,14 @@ func (v *verdicts) barring(s *step, question cache.Key) *verdict {
 	return nil
 }
 
+// strikesOn returns how many strikes earlier runs gave a question.
+func (v *verdicts) strikesOn(s *step, question cache.Key) int {
+	if found := v.on(s, question); found != nil {
+		return found.strikes
+	}
+	return 0
+}
+
 func (v *verdicts) on(s *step, question cache.Key) *verdict {
 	if len(v.byKey) == 0 {
 		return nil

@@ -178,7 +178,7 @@ func embeddedJSON(text string) gjson.Result {
 		}
 		// Sites leave line breaks within strings, which JSON forbids.
 		source := strings.NewReplacer("\n", " ", "\r", " ", "\t", " ").Replace(text[start:])
-		decoder := jsontext.NewDecoder(strings.NewReader(source), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		decoder := jsontext.NewDecoder(strings.NewReader(source), jsonl.Lenient)
 		if value, err := decoder.ReadValue(); err == nil {
 			return jsonl.View(value.Clone())
 		}

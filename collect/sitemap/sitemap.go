@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"thresh/collect/robots"
+	"thresh/collect/urls"
 )
 
 // MaxSize is the largest sitemap, after decompression. The protocol allows 50 MiB.
@@ -47,7 +48,7 @@ func Parse(body []byte) ([]Entry, error) {
 	}
 	var entries []Entry
 	for line := range strings.Lines(string(body)) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://") {
+		if line = strings.TrimSpace(line); urls.IsHTTP(line) {
 			entries = append(entries, Entry{Location: line})
 		}
 	}

@@ -48,7 +48,7 @@ func (b *Base) resolveFully(reference string) (string, bool) {
 // resolvePlain joins a path that needs no normalising, which most links are, at a tenth of the parser's cost.
 func (b *Base) resolvePlain(reference string) (string, bool) {
 	if reference == "" || reference[0] == '.' || reference[0] == '?' || reference[0] == '#' || strings.Contains(reference, "/.") ||
-		strings.HasPrefix(reference, "//") || !strings.HasPrefix(b.address, "http://") && !strings.HasPrefix(b.address, "https://") {
+		strings.HasPrefix(reference, "//") || !IsHTTP(b.address) {
 		return "", false
 	}
 	for i := range len(reference) {
@@ -96,13 +96,18 @@ func (b *Base) encodeQuery(reference string) string {
 // credentials, and no fragment unless it is an app's route, such as #/item/1.
 func (b *Base) Page(reference string) (string, bool) {
 	resolved, ok := b.Resolve(reference)
-	if !ok || !strings.HasPrefix(resolved, "http://") && !strings.HasPrefix(resolved, "https://") || strings.Contains(Origin(resolved), "@") {
+	if !ok || !IsHTTP(resolved) || strings.Contains(Origin(resolved), "@") {
 		return "", false
 	}
 	if page, fragment, _ := strings.Cut(resolved, "#"); len(fragment) < 2 || fragment[0] != '/' && fragment[0] != '!' {
 		return page, true
 	}
 	return resolved, true
+}
+
+// IsHTTP reports whether an address begins with http:// or https://.
+func IsHTTP(address string) bool {
+	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
 }
 
 // Normalise returns an absolute address as Page would.

@@ -23,9 +23,12 @@ func (s Scope) Owns(address string) bool { return slices.Contains(s.Own, Host(ad
 
 // Allows reports whether an address is on any of the job's hosts.
 func (s Scope) Allows(address string) bool {
+	if s.Owns(address) {
+		return true
+	}
 	host := Host(address)
 	name := (&url.URL{Host: host}).Hostname()
-	return slices.Contains(s.Own, host) || slices.ContainsFunc(s.More, func(pattern string) bool {
+	return slices.ContainsFunc(s.More, func(pattern string) bool {
 		suffix, wild := strings.CutPrefix(pattern, "*")
 		return pattern == host || pattern == name || wild && (strings.HasSuffix(name, suffix) || strings.HasSuffix(host, suffix))
 	})

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
@@ -18,7 +19,8 @@ import (
 // MaxDepth is the deepest nesting that is accepted.
 const MaxDepth = 10_000
 
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+// Lenient lets through the repeated names and bad UTF-8 that real data has.
+var Lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // AppendString appends text as a JSON string.
 func AppendString(dst []byte, text string) []byte {
@@ -29,7 +31,7 @@ func AppendString(dst []byte, text string) []byte {
 // AppendCompact appends a JSON value without white space or needless escapes.
 // Numbers keep their digits.
 func AppendCompact(dst, value []byte) ([]byte, error) {
-	return jsontext.AppendFormat(dst, value, lenient...)
+	return jsontext.AppendFormat(dst, value, Lenient)
 }
 
 // AppendName appends the start of a member to an object under construction.
@@ -57,7 +59,7 @@ func Valid(value []byte) bool {
 	if len(value) < MaxDepth {
 		return gjson.ValidBytes(value)
 	}
-	return jsontext.Value(value).IsValid(lenient...)
+	return jsontext.Value(value).IsValid(Lenient)
 }
 
 // CheckObject says why line is not a JSON object in UTF-8, or returns nil.

@@ -99,6 +99,9 @@ func pack(chunks, parts []string, size, overlap int) []string {
 
 // tail returns the end of text within limit characters, from the start of a sentence or a word if there is one.
 func tail(text string, limit int) string {
+	if limit == 0 {
+		return ""
+	}
 	start := len(text)
 	for ; limit > 0 && start > 0; limit-- {
 		_, width := utf8.DecodeLastRuneInString(text[:start])

@@ -41,7 +41,7 @@ func (c *lineCounter) lineAt(offset int64) int {
 // After a syntax error nothing can be trusted, so that ends the input.
 func readDocument(text *bufio.Reader, emit emitter) error {
 	counter := &lineCounter{reader: text}
-	decoder := jsontext.NewDecoder(counter, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(counter, jsonl.Lenient)
 	var object jsontext.Value
 	for {
 		var value jsontext.Value
