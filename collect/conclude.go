@@ -18,7 +18,7 @@ import (
 func (c *crawl) listFailures() ([]pipeline.FailedPage, error) {
 	const named = 10
 	var failures []pipeline.FailedPage
-	for failure := range maps.Values(c.failures) {
+	for _, failure := range c.failures {
 		failures = append(failures, *failure)
 	}
 	slices.SortFunc(failures, func(a, b pipeline.FailedPage) int { return strings.Compare(a.URL, b.URL) })

@@ -53,8 +53,9 @@ func main() {
 	b.peers = peers{source: *peersDir, built: filepath.Join(filepath.Dir(b.thresh), "peers")}
 	adoptOrphans()
 	fmt.Printf("%d cores. CPU and peak memory (PSS; heap is its anonymous part) cover each process tree.\n", runtime.NumCPU())
+	picked := regexp.MustCompile(*only)
 	for _, scenario := range scenarios {
-		if !regexp.MustCompile(*only).MatchString(scenario.name) {
+		if !picked.MatchString(scenario.name) {
 			continue
 		}
 		b.dir = must(os.MkdirTemp("", "thresh-bench-"))

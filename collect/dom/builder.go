@@ -9,6 +9,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// deepest is the nesting past which the library takes over.
+const deepest = 500
+
 // builder is the shortcut of Parser.Parse. Each method reports false as soon as
 // the page needs more of the standard than it knows, and the tree is dropped.
 type builder struct {
@@ -154,7 +157,6 @@ func (b *builder) closeTo(depth int) bool {
 }
 
 func (b *builder) start(from int) bool {
-	const deepest = 500
 	t := &b.token
 	r := roles[t.DataAtom]
 	switch isPart := r&tablePart != 0 && t.DataAtom != atom.Table; {
@@ -274,7 +276,7 @@ func (b *builder) addIsland(from int) bool {
 		}
 	}
 	nodes, err := html.ParseFragment(strings.NewReader(b.source[from:b.at]+sentinel), &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div})
-	if err != nil || len(nodes) != 2 || !isSentinel(nodes[1]) || strings.Count(inside, "<")+len(b.open) > 500 && depthOf(nodes[0])+len(b.open) > 500 {
+	if err != nil || len(nodes) != 2 || !isSentinel(nodes[1]) || strings.Count(inside, "<")+len(b.open) > deepest && depthOf(nodes[0])+len(b.open) > deepest {
 		return false
 	}
 	b.top().AppendChild(nodes[0])

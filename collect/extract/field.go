@@ -132,7 +132,7 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 		return append(dst, "true"...), true
 	case "number":
 		// JSON and attributes are written for machines, whatever the site's locale.
-		if (f.findsJSON() || f.Attr != nil) && gjson.Valid(text[:min(len(text), 64)]) && gjson.Parse(text).Type == gjson.Number && len(text) <= 64 {
+		if (f.findsJSON() || f.Attr != nil) && len(text) <= 64 && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
 			return append(dst, text...), true
 		}
 		if read, fits = value.Number(text, p.source.Locale); fits {

@@ -159,6 +159,9 @@ func jsonAt(m match, path string) gjson.Result {
 		return root
 	}
 	value := root.Get(path)
+	if value.Exists() {
+		return value
+	}
 	// JSON-LD wraps its objects in a list, or in @graph, as it pleases.
 	for _, list := range []gjson.Result{root, root.Get(`\@graph`)} {
 		if !value.Exists() && list.IsArray() && list.Get(`0.\@type`).Exists() {
@@ -168,6 +171,9 @@ func jsonAt(m match, path string) gjson.Result {
 	return value
 }
 
+// Sites leave line breaks within strings, which JSON forbids.
+var oneLine = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
+
 // embeddedJSON finds the value in text such as `window.state = {...};`.
 func embeddedJSON(text string) gjson.Result {
 	const mostTries = 4
@@ -176,9 +182,7 @@ func embeddedJSON(text string) gjson.Result {
 		if start < 0 {
 			break
 		}
-		// Sites leave line breaks within strings, which JSON forbids.
-		source := strings.NewReplacer("\n", " ", "\r", " ", "\t", " ").Replace(text[start:])
-		decoder := jsontext.NewDecoder(strings.NewReader(source), jsonl.Lenient)
+		decoder := jsontext.NewDecoder(strings.NewReader(oneLine.Replace(text[start:])), jsonl.Lenient)
 		if value, err := decoder.ReadValue(); err == nil {
 			return jsonl.View(value.Clone())
 		}

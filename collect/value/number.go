@@ -22,6 +22,8 @@ var (
 	powerOfUnit  = regexp.MustCompile(`(?i)(m|ft)[23]\b`)
 	minus        = regexp.MustCompile(`(?:^|[^\pL\d])[-−–▲△]\p{Sc}?$|^[-−] ?\p{Sc} ?$|\p{Sc} ?[-−]$`)
 	accountant   = regexp.MustCompile(`^\(.*\p{Sc}.*\)$`)
+	plainUnits   = strings.NewReplacer("m²", "m", "m³", "m", "ft²", "ft")
+	groupMarks   = strings.NewReplacer(" ", "_", "'", "_", "’", "_")
 	wordExponent = map[string]int64{"k": 3, "thousand": 3, "million": 6, "mio": 6, "billion": 9, "bn": 9, "mrd": 9, "trillion": 12}
 	kanjiPower   = map[rune]int64{'十': 1, '百': 2, '千': 3, '万': 4, '億': 8, '兆': 12}
 )
@@ -30,7 +32,7 @@ var (
 // text with none or several, and one whose separators do not suit the locale.
 func Number(text string, locale Locale) (string, bool) {
 	// Normalising would turn 10² into 102, and 1½ into 11⁄2.
-	text = strings.NewReplacer("m²", "m", "m³", "m", "ft²", "ft").Replace(text)
+	text = plainUnits.Replace(text)
 	if len(text) > maxLength || strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.No, r) }) {
 		return "", false
 	}
@@ -105,7 +107,7 @@ func readNumeral(text string, locale Locale) (*big.Rat, bool) {
 		decimal, thousands = ",", "."
 	}
 	whole, fraction, _ := strings.Cut(text, decimal)
-	whole = strings.NewReplacer(thousands, "_", " ", "_", "'", "_", "’", "_").Replace(whole)
+	whole = groupMarks.Replace(strings.ReplaceAll(whole, thousands, "_"))
 	if strings.Contains(whole, "_") && !grouped.MatchString(whole) || strings.Trim(fraction, "0123456789") != "" {
 		return nil, false
 	}

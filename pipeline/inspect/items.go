@@ -59,12 +59,11 @@ func OpenItems(job Job, filter Filter) (*Items, error) {
 		items.size, err = items.file.Seek(0, io.SeekEnd)
 	}
 	if err == nil && items.Path == job.Output && job.unsettled() {
-		latest := map[xxh3.Uint128]int{}
+		items.latest = map[xxh3.Uint128]int{}
 		err = items.eachLine(func(number int, item gjson.Result) bool {
-			latest[jsonl.HashID(items.ID(item))] = number
+			items.latest[jsonl.HashID(items.ID(item))] = number
 			return true
 		})
-		items.latest = latest
 	}
 	if err == nil && filter.Changed {
 		items.changed, err = lastChanges(job)
