@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 
 export CGO_ENABLED = 0
 
-.PHONY: build browser demo test test-llama fuzz lint bench dist
+.PHONY: build browser demo test test-race test-llama fuzz lint bench dist
 
 build:
 	go build -trimpath -o bin/ ./cmd/thresh
@@ -20,6 +20,10 @@ demo: build browser
 # Where there is a browser, no test may skip for want of one.
 test: browser
 	THRESH_TEST_ALL=$$(.ci/browser --check) go test -timeout 30m $(TESTFLAGS) ./...
+
+# The race detector needs a C compiler.
+test-race: browser
+	CGO_ENABLED=1 THRESH_TEST_ALL=$$(.ci/browser --check) go test -race -timeout 45m $(TESTFLAGS) ./cmd/thresh ./cache/...
 
 test-llama:
 	@test -f "$(MODEL)" || { echo "usage: make test-llama MODEL=file.gguf, with llama-server on PATH" >&2; exit 2; }

@@ -216,7 +216,8 @@ func TestAutoUsesHTTPOnlyWhileItGivesTheSame(t *testing.T) {
 		return count
 	}
 	p, site := withBrowser(t), serve(t, shop{count: 100}.handle)
-	p.crawl(site, shopPages, "render: auto")
+	// One page at a time, so that the same pages are sampled in every run.
+	p.crawl(site, shopPages, "render: auto", "concurrency: 1")
 	p.collect(0).has("items=100")
 	atMost(t, "product pages in the browser", byBrowser(site), 30)
 	p.thresh(0, "try", "job.yaml", "/item/3").says("page type item", "Product 3", "HTTP alone would do")

@@ -47,7 +47,9 @@ func TestOneKillRepeatsOnlyWhatWasOnTheWire(t *testing.T) {
 	p.items(100, nil)
 	p.steps(step(api, "concurrency: 4"))
 	r := p.start("transform", "job.yaml")
-	eventually(t, "every worker to be waiting", func() bool { return api.seen() == 34 && strings.Count(p.read("output.jsonl"), "\n") == 30 })
+	eventually(t, "every worker to be waiting", func() bool {
+		return api.seen() == 34 && strings.Count(p.read("output.jsonl"), "\n") == 30
+	})
 
 	p.transform(75).has("stopped=locked").says("another transform")
 	p.thresh(0, "status", "job.yaml", "--json").has("transform.state=running")

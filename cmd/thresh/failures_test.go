@@ -216,7 +216,7 @@ func TestRandomFaults(t *testing.T) {
 			p.steps(step(api, fmt.Sprintf("batch: {size: %d, results: data, index: index}", 1+random.IntN(50)), fmt.Sprint("concurrency: ", 1+random.IntN(8))))
 			for run := 0; ; run++ {
 				r := p.start("transform", "job.yaml", "--json")
-				if r.Wait() == nil {
+				if r.wait() == 0 {
 					r.has(fmt.Sprintf("done=%d failed=%d pending=0", doable, count-doable))
 					break
 				}

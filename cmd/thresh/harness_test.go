@@ -4,19 +4,23 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"thresh/collect/browser"
@@ -31,12 +35,19 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	binary = filepath.Join(folder, "thresh")
-	if output, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
+	// Under go test -race, the binary has the detector too.
+	build := exec.Command("go", "build", fmt.Sprint("-race=", underRace()), "-o", binary, ".")
+	if output, err := build.CombinedOutput(); err != nil {
 		panic(string(output))
 	}
 	code := m.Run()
 	_ = os.RemoveAll(folder)
 	os.Exit(code)
+}
+
+func underRace() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // needBrowser skips a test on a machine without one, unless make test has promised one.
@@ -94,8 +105,20 @@ func (p *project) write(name, text string) {
 func (p *project) job(format string, args ...any) { p.write("job.yaml", fmt.Sprintf(format, args...)) }
 
 func (p *project) read(name string) string {
-	text, _ := os.ReadFile(p.data(name))
+	p.Helper()
+	text, err := os.ReadFile(p.data(name))
+	p.must(err)
 	return string(text)
+}
+
+// exists reports whether the data folder has a file.
+func (p *project) exists(name string) bool {
+	p.Helper()
+	_, err := os.Stat(p.data(name))
+	if !errors.Is(err, fs.ErrNotExist) {
+		p.must(err)
+	}
+	return err == nil
 }
 
 func (p *project) remove(name string) { p.must(os.RemoveAll(p.data(name))) }
@@ -127,15 +150,38 @@ func (p *project) count(name string, want int) {
 	equal(p.T, "lines of "+name, len(p.lines(name)), want)
 }
 
-// leaks fails if any file in the data folder, or any of the texts, holds the secret.
-func (p *project) leaks(secret string, texts ...string) {
+// holders names the files of the data folder that hold a text, compressed or not.
+func (p *project) holders(text string) (names []string) {
 	p.Helper()
-	p.must(filepath.WalkDir(p.path("data"), func(path string, _ os.DirEntry, err error) error {
-		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(secret)) {
-			p.Errorf("the secret is in %s", path)
+	p.must(fs.WalkDir(os.DirFS(p.data("")), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(p.unpacked(name), text) {
+			names = append(names, name)
 		}
 		return err
 	}))
+	return names
+}
+
+// unpacked returns a data file's content, which for a crawl's pages is a series of Zstandard frames.
+func (p *project) unpacked(name string) string {
+	p.Helper()
+	if filepath.Ext(name) != ".bin" {
+		return p.read(name)
+	}
+	decoder, err := zstd.NewReader(nil)
+	p.must(err)
+	defer decoder.Close()
+	pages, err := decoder.DecodeAll([]byte(p.read(name)), nil)
+	p.must(err)
+	return string(pages)
+}
+
+// leaks fails if any file in the data folder, or any of the texts, holds the secret.
+func (p *project) leaks(secret string, texts ...string) {
+	p.Helper()
+	if names := p.holders(secret); names != nil {
+		p.Errorf("%q is in %v", secret, names)
+	}
 	for _, text := range texts {
 		if strings.Contains(text, secret) {
 			p.Errorf("the secret is in %q", text)
@@ -156,7 +202,8 @@ func (p *project) startProgram(program string, args ...string) *process {
 	p.Cleanup(cancel)
 	r := &process{Cmd: exec.CommandContext(ctx, program, args...), p: p}
 	r.Dir, r.Stdin, r.Stdout, r.Stderr = p.dir, strings.NewReader(p.stdin), &r.stdout, &r.stderr
-	r.Env = slices.Concat(os.Environ(), []string{"TMPDIR=" + p.tmp, "HTTP_PROXY=", "HTTPS_PROXY=", "http_proxy=", "https_proxy="}, p.env)
+	noProxy := []string{"HTTP_PROXY=", "HTTPS_PROXY=", "NO_PROXY=", "http_proxy=", "https_proxy=", "no_proxy="}
+	r.Env = slices.Concat(os.Environ(), noProxy, []string{"TMPDIR=" + p.tmp, "GORACE=atexit_sleep_ms=0"}, p.env)
 	p.must(r.Start())
 	return r
 }
@@ -166,16 +213,26 @@ func (p *project) start(args ...string) *process { return p.startProgram(binary,
 // exits waits for the process, and fails unless it has that exit code.
 func (r *process) exits(code int) *process {
 	r.p.Helper()
-	_ = r.Wait()
-	if got := r.ProcessState.ExitCode(); got != code {
+	if got := r.wait(); got != code {
 		r.p.Fatalf("%v exited %d, want %d\n%s%.2000s", r.Args[1:], got, code, &r.stderr, &r.stdout)
 	}
 	return r
 }
 
 func (r *process) kill() {
+	r.p.Helper()
 	_ = r.Process.Kill()
+	r.wait()
+}
+
+// wait returns the exit code. A race shows in the code only if that would have been 0.
+func (r *process) wait() int {
+	r.p.Helper()
 	_ = r.Wait()
+	if strings.Contains(r.stderr.String(), "DATA RACE") {
+		r.p.Errorf("%v has a race:\n%s", r.Args[1:], &r.stderr)
+	}
+	return r.ProcessState.ExitCode()
 }
 
 func (p *project) thresh(code int, args ...string) *process {
@@ -206,13 +263,13 @@ func (r *process) says(fragments ...string) *process {
 	return r
 }
 
-// has checks the JSON on stdout against pairs written path=value.
+// has checks the JSON on stdout against pairs written path=value. Each path must exist.
 func (r *process) has(pairs string) *process {
 	r.p.Helper()
 	for pair := range strings.FieldsSeq(pairs) {
 		path, want, _ := strings.Cut(pair, "=")
-		if got := strings.Trim(gjson.Get(r.stdout.String(), path).Raw, `"`); got != want {
-			r.p.Errorf("%s is %s, want %s, in\n%s", path, got, want, r.output())
+		if got := gjson.Get(r.stdout.String(), path); !got.Exists() || strings.Trim(got.Raw, `"`) != want {
+			r.p.Errorf("%s is %q, want %s, in\n%s", path, got.Raw, want, r.output())
 		}
 	}
 	return r

@@ -62,7 +62,7 @@ func TestExport(t *testing.T) {
 	equal(t, "the header", strings.Join(rows[0], " "), "id url title price loud.vector _meta.first_seen _meta.changed _meta.gone")
 	equal(t, "cells", fmt.Sprint(rows[1][2:4], rows[2][2], rows[4][2:4]), `['=cmd|' /C calc'!A0 -1]日本語, "引用" [31m['-5 -5]`)
 
-	p.thresh(0, "export", "job.yaml", "--raw", "--format", "json", "--fields", "price,title").has("#=5 4.title=-5 4.id=")
+	p.thresh(0, "export", "job.yaml", "--raw", "--format", "json", "--fields", "price,title").has("#=5 4.title=-5 4.@keys.#=2")
 	p.thresh(0, "export", "job.yaml", "-o", p.data("copy.jsonl"))
 	equal(t, "the copy", p.read("copy.jsonl"), p.read("output.jsonl"))
 	p.thresh(2, "export", "job.yaml", "-o", p.data("raw.jsonl")).says("overwrite")

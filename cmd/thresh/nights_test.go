@@ -62,7 +62,7 @@ func TestNothingIsGoneBehindAFailure(t *testing.T) {
 	site.set(shop{count: 50, prices: map[int]int{7: 70, 8: 80}}.handle)
 	p.collect(0, "--retry-failed").has("changed=1 items=50")
 	equal(t, "requests", site.calls(), 1)
-	equal(t, "the evidence afterwards", p.read(failure.Get("html").Str), "")
+	equal(t, "the evidence afterwards", p.exists(failure.Get("html").Str), false)
 }
 
 func TestASuddenlyEmptyListIsBelievedOnTheSecondNight(t *testing.T) {
@@ -221,7 +221,7 @@ func TestCollectResumesAfterAKill(t *testing.T) {
 		site.set(shop{count: 100}.handle)
 	}
 	interrupt()
-	equal(t, "raw.jsonl before the end", p.read("raw.jsonl"), "")
+	equal(t, "raw.jsonl before the end", p.exists("raw.jsonl"), false)
 	p.collect(0).has("resumed=true items=100 new=100 requests=70")
 	p.count("raw.jsonl", 100)
 
@@ -242,7 +242,7 @@ func TestCollectSurvivesKillsAtAnyMoment(t *testing.T) {
 		eventually(t, "pages", func() bool { return site.seen() >= until })
 		r.kill()
 	}
-	if p.read("crawl/last/journal-1.jsonl") == "" {
+	if !p.exists("crawl/last/journal-1.jsonl") {
 		p.collect(0)
 	}
 	p.count("raw.jsonl", 600)

@@ -12,9 +12,9 @@ func TestAForecastNeedsNoKeyAndIsExact(t *testing.T) {
 	p.items(120, map[int]string{1: "document 00002", 3: ""})
 	p.steps(step(api, batchOf50, `auth: {bearer: "${THRESH_KEY}"}`, "price: {per_million_characters: 1000}", "pace: 10ms"),
 		step(api, "name: size", "input: loud", "result: length"))
-	p.transform(0, "--dry-run").has("items=120 failed=1 requests=121 steps.0.requests=3 steps.0.sent=118 steps.0.characters=1652 steps.0.seconds=0.03 steps.0.estimate= steps.1.estimate=true")
+	p.transform(0, "--dry-run").has("items=120 failed=1 requests=121 steps.0.requests=3 steps.0.sent=118 steps.0.characters=1652 steps.0.seconds=0.03 steps.#.estimate|#=1 steps.1.estimate=true")
 	p.thresh(0, "transform", "job.yaml", "--dry-run").says("1.65", "estimate", "Nothing was sent")
-	equal(t, "calls and files", fmt.Sprint(api.calls(), p.read("runs.jsonl"), p.read("cache.db")), "0")
+	equal(t, "calls and files", fmt.Sprint(api.calls(), p.exists("")), "0 false")
 
 	p.env = []string{"THRESH_KEY=k"}
 	p.transform(0).has("requests=121 steps.0.characters=1652").says("cost 1.65")
