@@ -12,6 +12,8 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
+	"thresh/pipeline/words"
 )
 
 // listFailures writes failed-pages.jsonl and names the first few.
@@ -71,7 +73,7 @@ func (c *crawl) conclude(folder string, failures []pipeline.FailedPage) error {
 	}
 	if len(failures) > 0 {
 		return cmp.Or(unhealthy, pipeline.Errorf(pipeline.RetryLater, "%s failed, and nothing on or behind a failed page is marked gone; see %s",
-			pipeline.Count(len(failures), "page"), c.options.Folder.Path(pipeline.FailedPagesFile)))
+			words.Count(len(failures), "page"), c.options.Folder.Path(pipeline.FailedPagesFile)))
 	}
 	return unhealthy
 }
@@ -81,19 +83,19 @@ func (c *crawl) warn(n *night) {
 	say := c.options.Reporter.Say
 	for _, fill := range n.fills.list {
 		if fill.Misfits > 0 {
-			say("field %s: %s did not fit its type and became null, such as %q; regex, map or locale may help", fill.Name, pipeline.Count(fill.Misfits, "value"), fill.Example)
+			say("field %s: %s did not fit its type and became null, such as %q; regex, map or locale may help", fill.Name, words.Count(fill.Misfits, "value"), fill.Example)
 		} else if fill.Filled == 0 {
 			say("field %s is empty in every item; thresh try shows what a page gives", fill.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.lacking)) {
-		say("left out %s without %s", pipeline.Count(n.lacking[name], "item"), name)
+		say("left out %s without %s", words.Count(n.lacking[name], "item"), name)
 	}
 	if n.conflicts > 0 {
-		say("left out %s whose id an earlier one had, with other content; check that id is unique", pipeline.Count(n.conflicts, "item"))
+		say("left out %s whose id an earlier one had, with other content; check that id is unique", words.Count(n.conflicts, "item"))
 	}
 	if len(c.unanswered) > 0 {
-		say("%s not in the last crawl, such as %s, could not be read offline", pipeline.Count(len(c.unanswered), "page"), c.unanswered[0].url)
+		say("%s not in the last crawl, such as %s, could not be read offline", words.Count(len(c.unanswered), "page"), c.unanswered[0].url)
 	}
 	if c.cut {
 		say("the page limit cut the crawl short, so nothing beyond it is marked gone")
@@ -135,5 +137,5 @@ func (c *crawl) retire(folder string) error {
 	if err := os.RemoveAll(c.options.crawlFolder(lastCrawl)); err != nil {
 		return err
 	}
-	return os.Rename(folder, c.options.crawlFolder(lastCrawl))
+	return safefile.Rename(folder, c.options.crawlFolder(lastCrawl))
 }

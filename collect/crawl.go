@@ -11,6 +11,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/pace"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
 )
 
 type crawlMode int
@@ -233,7 +234,7 @@ func (c *crawl) progress() progress.State {
 	s.FailedPages = len(c.failures)
 	state := progress.State{
 		Counts: fmt.Sprintf("%s/%s pages, %s, %s failed",
-			pipeline.Number(s.Pages), pipeline.Number(len(c.tasks)), pipeline.Count(s.Items, "item"), pipeline.Number(s.FailedPages)),
+			words.Number(s.Pages), words.Number(len(c.tasks)), words.Count(s.Items, "item"), words.Number(s.FailedPages)),
 		Finished: s.Requests - c.inFlight, Left: s.Queued, WaitingFor: "the site's rate limit",
 	}
 	for _, h := range c.hosts {

@@ -12,6 +12,7 @@ import (
 	"thresh/collect/fetch"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 // baseline is the last good night, as raw.jsonl has it.
@@ -69,9 +70,9 @@ func (c *crawl) checkHealth(n *night, before baseline) error {
 	switch count := len(n.items) + before.unseen; {
 	case len(n.items) == 0:
 		problems = append(problems, fmt.Sprintf("no items from %s, against %s on the last good night%s",
-			pipeline.Count(c.summary.Pages, "page"), pipeline.Number(before.items), c.clues(n)))
+			words.Count(c.summary.Pages, "page"), words.Number(before.items), c.clues(n)))
 	case float64(count) < float64(before.items)**cmp.Or(health.Items, new(half)):
-		problems = append(problems, fmt.Sprintf("%s against %s on the last good night%s", pipeline.Count(count, "item"), pipeline.Number(before.items), c.clues(n)))
+		problems = append(problems, fmt.Sprintf("%s against %s on the last good night%s", words.Count(count, "item"), words.Number(before.items), c.clues(n)))
 	}
 	for _, now := range n.fills.list {
 		at := before.fills.find(now.Name)
@@ -83,7 +84,7 @@ func (c *crawl) checkHealth(n *night, before baseline) error {
 		was := before.fills.list[at]
 		if now.Rate() < was.Rate()**cmp.Or(health.Fill, new(half)) && (was.Rate() > half || was.Rate()*float64(now.Of) >= fewestExpected) {
 			problems = append(problems, fmt.Sprintf("the field %s is filled in %s of %s items (%.0f%%), against %s of %s (%.0f%%) on the last good night", now.Name,
-				pipeline.Number(now.Filled), pipeline.Number(now.Of), 100*now.Rate(), pipeline.Number(was.Filled), pipeline.Number(was.Of), 100*was.Rate()))
+				words.Number(now.Filled), words.Number(now.Of), 100*now.Rate(), words.Number(was.Filled), words.Number(was.Of), 100*was.Rate()))
 		}
 	}
 	if problems == nil {
@@ -97,7 +98,7 @@ func (c *crawl) clues(n *night) string {
 	var clues []string
 	note := func(count int, noun, what string) {
 		if count > 0 {
-			clues = append(clues, pipeline.Count(count, noun)+" "+what)
+			clues = append(clues, words.Count(count, noun)+" "+what)
 		}
 	}
 	var names []string

@@ -8,6 +8,7 @@ import (
 	"thresh/collect/robots"
 	"thresh/pipeline"
 	"thresh/pipeline/pace"
+	"thresh/pipeline/words"
 )
 
 const (
@@ -78,5 +79,5 @@ func (h *host) blockage(kind *pageType) error {
 		return nil
 	}
 	return fmt.Errorf("%w; if these pages are simply closed to visitors, --accept goes on past them",
-		blockedBy(h.origin, h.lastRefusal, "it refused "+pipeline.Count(max(h.refusals, h.refusalsOfType[kind]), "page")+" in a row"))
+		blockedBy(h.origin, h.lastRefusal, "it refused "+words.Count(max(h.refusals, h.refusalsOfType[kind]), "page")+" in a row"))
 }

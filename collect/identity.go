@@ -12,13 +12,14 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"thresh/collect/fetch"
-	"thresh/pipeline"
+	"thresh/pipeline/secret"
+	"thresh/pipeline/version"
 )
 
 // compileIdentity settles how the crawl presents itself, and which of that is secret.
 func (p *Plan) compileIdentity() error {
 	c, id := p.config, &p.identity
-	id.UserAgent, id.Language, id.Timeout = cmp.Or(c.UserAgent, pipeline.UserAgent), cmp.Or(c.Locale.Tag(), "en-US"), c.Timeout.Std()
+	id.UserAgent, id.Language, id.Timeout = cmp.Or(c.UserAgent, version.UserAgent), cmp.Or(c.Locale.Tag(), "en-US"), c.Timeout.Std()
 	secrets := slices.Clone(c.File().Secrets)
 	id.Headers = http.Header{}
 	for _, header := range c.Headers {
@@ -27,7 +28,7 @@ func (p *Plan) compileIdentity() error {
 			return header.Errorf("the header %q has a character that HTTP does not allow", header.Name)
 		}
 		id.Headers.Set(header.Name, value)
-		if pipeline.IsSecretHeader(header.Name) {
+		if secret.IsHeader(header.Name) {
 			secrets = append(secrets, value)
 		}
 	}
@@ -59,7 +60,7 @@ func (p *Plan) compileIdentity() error {
 		password, _ := id.Proxy.User.Password()
 		secrets = append(secrets, password)
 	}
-	p.secrets = pipeline.NewSecrets(secrets...)
+	p.secrets = secret.NewMasker(secrets...)
 	return nil
 }
 

@@ -3,22 +3,20 @@ package collect
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	_ "time/tzdata" // so that a time zone can be checked on any machine
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"thresh/collect/browser"
 	"thresh/collect/fetch"
 	"thresh/collect/urls"
-	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
-	"thresh/pipeline/jsonl"
 	"thresh/pipeline/pace"
+	"thresh/pipeline/secret"
 )
 
 // Plan is a checked Config.
@@ -29,7 +27,9 @@ type Plan struct {
 	identity fetch.Identity
 	cookies  []fetch.Cookie
 	charset  encoding.Encoding
-	secrets  pipeline.Secrets
+	secrets  secret.Masker
+	// masked counts the places in pages that secrets were taken out of.
+	masked atomic.Int64
 	// urlSecrets are those in start URLs.
 	urlSecrets []string
 	retry      pace.Retry
@@ -65,10 +65,6 @@ func Compile(config *Config) (*Plan, error) {
 	return p, nil
 }
 
-func fingerprint(parts ...any) string {
-	return strconv.FormatUint(xxh3.Hash(jsonl.Marshal(parts)), 36)
-}
-
 func (p *Plan) compileTypes() (err error) {
 	c := p.config
 	if c.Charset != "" {
@@ -91,8 +87,8 @@ func (p *Plan) compileTypes() (err error) {
 		case needsBrowser:
 			t.render = byBrowser
 		}
-		t.rules = fingerprint(page.Rules, c.Locale, c.Charset, pipeline.Version())
-		t.recipe = fingerprint(t.render, page.Recipe, t.xhr, c.Locale, c.UserAgent, c.Login != nil, c.Browser.Timezone, c.Browser.Viewport)
+		t.rules = c.extractHash(t)
+		t.recipe = c.fetchHash(t)
 		p.types = append(p.types, t)
 	}
 	if !slices.ContainsFunc(p.types, func(t *pageType) bool { return t.Fields != nil }) {

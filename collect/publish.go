@@ -15,6 +15,7 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
 )
 
 // publisher merges a night into raw.jsonl. An unchanged item keeps its bytes and its place.
@@ -41,7 +42,7 @@ func (c *crawl) publish(n *night, crawlFolder string) error {
 	}
 	path := folder.Path(pipeline.RawFile)
 	_, missing := os.Stat(path)
-	err := jsonl.Replace(path, func(w *bufio.Writer) (err error) {
+	err := safefile.Replace(path, func(w *bufio.Writer) (err error) {
 		p.raw = w
 		rewritten := missing != nil
 		readErr := jsonl.EachLine(path, func(line jsonl.Line) bool {
@@ -195,7 +196,7 @@ func (l *changeLog) add(change pipeline.Change) (err error) {
 		if l.file, err = jsonl.OpenAppender(l.path); err != nil {
 			return err
 		}
-		if err := os.WriteFile(l.mark, strconv.AppendInt(nil, l.file.Size(), 10), 0o666); err != nil {
+		if err := safefile.Write(l.mark, strconv.AppendInt(nil, l.file.Size(), 10)); err != nil {
 			return err
 		}
 	}

@@ -97,6 +97,7 @@ func (p *Plan) collect(ctx context.Context, options Options, summary *pipeline.C
 	})
 	w.site.close()
 	c.progress()
+	summary.Masked = int(p.masked.Load())
 	failures, err := c.listFailures()
 	if stopped != nil || err != nil {
 		return pipeline.GraverError(stopped, err)

@@ -8,7 +8,7 @@ import (
 
 	"thresh/collect/fetch"
 	"thresh/collect/urls"
-	"thresh/pipeline"
+	"thresh/pipeline/secret"
 )
 
 // A key in a start URL must stay out of every file, yet reach the site, also
@@ -16,9 +16,9 @@ import (
 func standIn(index int) string { return fmt.Sprintf("REDACTED_%d_", index) }
 
 func (p *Plan) maskStart(address string) string {
-	for _, secret := range p.config.File().Secrets {
-		if len(secret) >= pipeline.ShortestInData && strings.Contains(address, secret) && !slices.Contains(p.urlSecrets, secret) {
-			p.urlSecrets = append(p.urlSecrets, secret)
+	for _, key := range p.config.File().Secrets {
+		if len(key) >= secret.ShortestInData && strings.Contains(address, key) && !slices.Contains(p.urlSecrets, key) {
+			p.urlSecrets = append(p.urlSecrets, key)
 		}
 	}
 	return string(p.maskURLs([]byte(address)))
@@ -47,9 +47,16 @@ func (p *Plan) unmasked(address string) string {
 func (p *Plan) mask(page *fetch.Page) {
 	page.URL = string(p.maskURLs([]byte(page.URL)))
 	for i, view := range page.Views {
-		page.Views[i] = p.secrets.Data(p.maskURLs(view))
+		page.Views[i] = p.maskData(view)
 	}
 	for i, exchange := range page.XHR {
-		page.XHR[i].URL, page.XHR[i].Body = p.secrets.Message(exchange.URL), p.secrets.Data(p.maskURLs(exchange.Body))
+		page.XHR[i].URL = p.secrets.Message(exchange.URL)
+		page.XHR[i].Body = p.maskData(exchange.Body)
 	}
+}
+
+func (p *Plan) maskData(data []byte) []byte {
+	masked, places := p.secrets.Data(p.maskURLs(data))
+	p.masked.Add(int64(places))
+	return masked
 }

@@ -16,6 +16,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 // Trial is what one page gives.
@@ -215,13 +216,13 @@ func (trial *Trial) describe(t *task, v *visit, f *frontier) {
 		}
 	}
 	if outside := len(v.Links) - len(trial.Links); outside > 0 {
-		advise(pipeline.Count(outside, "link") + " would not be followed: files, other hosts, or outside include and exclude")
+		advise(words.Count(outside, "link") + " would not be followed: files, other hosts, or outside include and exclude")
 	}
 	for _, name := range emptyFollows(t.kind, v.Result) {
 		advise("follow finds no link to a page of type " + name)
 	}
 	if len(v.Lacking) > 0 {
-		advise(pipeline.Count(len(v.Lacking), "item") + " left out for lack of the required field " + v.Lacking[0])
+		advise(words.Count(len(v.Lacking), "item") + " left out for lack of the required field " + v.Lacking[0])
 	}
 	if t.kind.Each != nil && t.kind.ID == nil {
 		advise("these items have no id, so any edit makes one gone and another new; add id: with a field that tells them apart")

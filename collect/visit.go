@@ -10,6 +10,7 @@ import (
 	"thresh/collect/extract"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 type outcome string
@@ -73,7 +74,7 @@ func (v *visit) address() string {
 
 func (v *visit) fail(reason string, status int, message string) {
 	v.Outcome = failed
-	v.Failure = &pipeline.FailedPage{URL: v.URL, Type: v.Type, Reason: reason, Status: status, Message: pipeline.Excerpt(message, 300)}
+	v.Failure = &pipeline.FailedPage{URL: v.URL, Type: v.Type, Reason: reason, Status: status, Message: words.Excerpt(message, 300)}
 }
 
 func (v *visit) failedFor(reasons ...string) bool {

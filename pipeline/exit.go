@@ -1,5 +1,5 @@
-// Package pipeline holds what collect and transform share: exit codes, the
-// data folder, run records and the handling of secrets.
+// Package pipeline is the contract of a run, which collect and transform share:
+// the data folder, the summaries and the exit codes.
 package pipeline
 
 import (

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"path/filepath"
 	"strings"
+
+	"thresh/pipeline/safefile"
 )
 
 // Phase names one half of the pipeline.
@@ -32,6 +34,8 @@ const (
 	ChangesFile     = "changes.jsonl"
 	ChunksFile      = "chunks.jsonl"
 	RunsFile        = "runs.jsonl"
+	SpendingFile    = "spending.jsonl"
+	FailureLogFile  = "failure-log.jsonl"
 	CacheFile       = "cache.db"
 	ReportFile      = "report.html"
 	EvidenceDir     = "evidence"
@@ -41,11 +45,19 @@ const (
 // Path returns the path of name within the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
 
-// StateFiles lists the files that an output path must never overwrite.
-func (f Folder) StateFiles() []string {
-	paths := []string{RawFile, FailuresFile, FailedPagesFile, ChangesFile, ChunksFile, RunsFile, CacheFile}
-	for i, name := range paths {
-		paths[i] = f.Path(name)
+var stateFiles = []string{
+	RawFile, FailuresFile, FailedPagesFile, ChangesFile, ChunksFile, RunsFile, CacheFile, SpendingFile, FailureLogFile,
+}
+
+// CheckOutput returns a usage error if writing to path would overwrite the folder's own state, or one of others.
+func (f Folder) CheckOutput(path string, others ...string) error {
+	for _, name := range stateFiles {
+		others = append(others, f.Path(name))
 	}
-	return paths
+	for _, other := range others {
+		if other != "" && safefile.Same(path, other) {
+			return Errorf(Usage, "writing to %s would overwrite %s; choose another output path", path, other)
+		}
+	}
+	return nil
 }

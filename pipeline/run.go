@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
 )
 
 // lockPatience outlasts the instant for which status holds a lock to test it.
@@ -101,13 +102,9 @@ func NewRecord(phase Phase) Record {
 func (r *Run) Publish() error {
 	header := r.summary.Header()
 	header.Conclude(nil)
-	// Not synced: progress is worth less than the time a sync takes.
-	path := r.folder.livePath(header.Phase)
-	if err := os.WriteFile(path+".tmp", jsonl.Marshal(r.summary), 0o666); err != nil {
+	if err := safefile.WriteUnsynced(r.folder.livePath(header.Phase), jsonl.Marshal(r.summary)); err != nil {
 		return fmt.Errorf("save progress: %w", err)
 	}
-	// Windows refuses while status has the file open; the next tick tries again.
-	_ = os.Rename(path+".tmp", path)
 	return nil
 }
 

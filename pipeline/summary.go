@@ -14,6 +14,8 @@ type Record struct {
 	// Stopped says why the run ended early; it is null if the run reached its end.
 	Stopped *string `json:"stopped"`
 	Message string  `json:"message,omitempty"`
+	// Masked counts the places in pages or answers where a secret was replaced.
+	Masked int `json:"masked,omitempty"`
 }
 
 // Header gives access to the record within a phase's summary.

@@ -3,8 +3,8 @@ package transform
 import (
 	"fmt"
 
-	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
+	"thresh/pipeline/words"
 	"thresh/transform/api"
 )
 
@@ -51,11 +51,11 @@ func (b Budget) exceededBy(total charge) string {
 	const rounding = 1e-9
 	switch {
 	case b.Requests != nil && total.requests > *b.Requests:
-		return pipeline.Count(*b.Requests, "request")
+		return words.Count(*b.Requests, "request")
 	case b.Characters != nil && total.characters > *b.Characters:
-		return pipeline.Count(*b.Characters, "character")
+		return words.Count(*b.Characters, "character")
 	case b.Cost != nil && total.cost > *b.Cost*(1+rounding):
-		return fmt.Sprintf("%s in cost", pipeline.Money(*b.Cost))
+		return fmt.Sprintf("%s in cost", words.Money(*b.Cost))
 	}
 	return ""
 }

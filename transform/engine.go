@@ -11,6 +11,7 @@ import (
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/pace"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
 )
 
 // lane is one step at work.
@@ -174,7 +175,7 @@ func (e *engine) progress() progress.State {
 	addUp(s)
 	state := progress.State{
 		Counts: fmt.Sprintf("%s/%s done, %s cached, %s failed",
-			pipeline.Number(s.Done), pipeline.Number(s.Items), pipeline.Number(s.CacheHits), pipeline.Number(s.Failed)),
+			words.Number(s.Done), words.Number(s.Items), words.Number(s.CacheHits), words.Number(s.Failed)),
 		Finished: s.Written, Left: s.Pending,
 	}
 	for _, l := range e.lanes {

@@ -14,6 +14,7 @@ import (
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 	"thresh/transform/api"
 	"thresh/transform/source"
 )
@@ -204,7 +205,7 @@ func (l *ledger) checkFields(say func(string, ...any)) error {
 	return nil
 }
 
-func (l *ledger) fieldList() string { return pipeline.Excerpt(strings.Join(l.fields, ", "), 1000) }
+func (l *ledger) fieldList() string { return words.Excerpt(strings.Join(l.fields, ", "), 1000) }
 
 // match gives each item its latest output line. The last line of an id wins.
 func (l *ledger) match(lines []outputLine) {

@@ -11,6 +11,8 @@ import (
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
+	"thresh/pipeline/words"
 )
 
 // outputLine is what a run needs to know of a line in the output.
@@ -136,9 +138,9 @@ func (l *ledger) tidyOutput(path string, output *jsonl.Appender, say func(string
 		if err := l.setAsideUnreadable(path+".damaged", output); err != nil {
 			return err
 		}
-		say("moved %s of the output that could not be read to %s.damaged", pipeline.Count(len(l.unreadable), "line"), path)
+		say("moved %s of the output that could not be read to %s.damaged", words.Count(len(l.unreadable), "line"), path)
 	}
-	return jsonl.Replace(path, func(w *bufio.Writer) error {
+	return safefile.Replace(path, func(w *bufio.Writer) error {
 		if err := l.writeLines(w, output, false); err != nil {
 			return err
 		}

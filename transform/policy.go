@@ -6,6 +6,7 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/pace"
+	"thresh/pipeline/words"
 	"thresh/transform/api"
 )
 
@@ -148,7 +149,7 @@ func (e *engine) weigh(l *lane, r *request, failure *api.Failure, now time.Time)
 	case api.Unusable:
 		l.alive()
 		if l.unusable++; l.unusable >= unusableToStop {
-			stop(pipeline.BadData, "gave "+pipeline.Count(l.unusable, "unusable answer")+" in a row; check the step before paying for more")
+			stop(pipeline.BadData, "gave "+words.Count(l.unusable, "unusable answer")+" in a row; check the step before paying for more")
 		}
 	case api.APIError, api.RateLimit:
 		if failure.Rejected() && r.questions[0].strikes > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 	"thresh/transform/api"
 )
 
@@ -132,7 +133,7 @@ func (e *engine) judge(folder pipeline.Folder) error {
 			hint = "; if it is a table, add --format csv"
 		}
 		return pipeline.Errorf(pipeline.BadData, "%s of the input cannot be used, the first being %s; see %s%s",
-			pipeline.Count(len(e.badLines), "line"), e.badLines[0].Message, failures, hint)
+			words.Count(len(e.badLines), "line"), e.badLines[0].Message, failures, hint)
 	}
 	var example *verdict
 	for i := range e.items {
@@ -151,7 +152,7 @@ func (e *engine) judge(folder pipeline.Folder) error {
 	}
 	if example != nil {
 		return pipeline.Errorf(pipeline.RetryLater, "%s failed and will be tried again by the next run; step %s: %s",
-			pipeline.Count(e.summary.Failed-e.summary.Permanent, "item"), example.step, example.message)
+			words.Count(e.summary.Failed-e.summary.Permanent, "item"), example.step, example.message)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/safefile"
 	"thresh/transform/source"
 )
 
@@ -63,10 +64,10 @@ func (p *Plan) checkPaths(options Options) error {
 	if info, err := os.Stat(output); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write the output to %s, which is not a regular file; --output - prints it", output)
 	}
-	if err := pipeline.RefuseOverwrite(options.Folder.Path(pipeline.FailuresFile), input); err != nil {
+	if safefile.Same(options.Folder.Path(pipeline.FailuresFile), input) {
 		return pipeline.Errorf(pipeline.Usage, "the run would overwrite its input, %s; use --retry-failed, or a copy of the file", input)
 	}
-	return pipeline.RefuseOverwrite(output, append(options.Folder.StateFiles(), input, p.config.File().Path)...)
+	return options.Folder.CheckOutput(output, input, p.config.File().Path)
 }
 
 // OpenCache opens a data folder's cache.

@@ -7,6 +7,7 @@ import (
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
 	"thresh/transform/api"
 )
 
@@ -119,7 +120,7 @@ func (l *ledger) failureLine(it *item) ([]byte, error) {
 
 // writeFailures replaces failures.jsonl with the items that are failing now.
 func (l *ledger) writeFailures(path string) error {
-	return jsonl.Replace(path, func(w *bufio.Writer) error {
+	return safefile.Replace(path, func(w *bufio.Writer) error {
 		for i := range l.items {
 			if it := &l.items[i]; it.failure != nil {
 				line, err := l.failureLine(it)

@@ -10,6 +10,7 @@ import (
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 	"thresh/transform/api"
 	"thresh/transform/chunk"
 )
@@ -172,9 +173,9 @@ func (w *walker) obstacle(s *step, p *part) *verdict {
 	case p.failure != nil:
 		return localVerdict(s, p.failure.Reason, p.failure.Message)
 	case s.MaxInputBytes > 0 && len(p.text) > s.MaxInputBytes:
-		return localVerdict(s, api.TooLarge, fmt.Sprintf("the input has %s, over max_input_bytes%s", pipeline.Count(len(p.text), "byte"), remedy))
+		return localVerdict(s, api.TooLarge, fmt.Sprintf("the input has %s, over max_input_bytes%s", words.Count(len(p.text), "byte"), remedy))
 	case s.TokensPerMinute > 0 && s.promptTokens+api.EstimateTokens(p.text) > s.TokensPerMinute:
-		return localVerdict(s, api.TooLarge, fmt.Sprintf("the input has about %s, over tokens_per_minute%s", pipeline.Count(api.EstimateTokens(p.text), "token"), remedy))
+		return localVerdict(s, api.TooLarge, fmt.Sprintf("the input has about %s, over tokens_per_minute%s", words.Count(api.EstimateTokens(p.text), "token"), remedy))
 	}
 	if problem := s.endpoint.Unsendable(p.text); problem != "" {
 		return localVerdict(s, api.BadInput, problem)

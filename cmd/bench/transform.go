@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
 )
 
 const outputFile = "data/job/output.jsonl"
@@ -23,7 +24,7 @@ const outputFile = "data/job/output.jsonl"
 // items writes an input of distinct items of about 200 bytes.
 func (b *bench) items(count int) {
 	random := rand.New(rand.NewPCG(2, 2))
-	check(jsonl.Replace(b.path("in.jsonl"), func(w *bufio.Writer) error {
+	check(safefile.Replace(b.path("in.jsonl"), func(w *bufio.Writer) error {
 		for id := range count {
 			fmt.Fprintf(w, "{\"id\":%d,\"raw_text\":\"%d %s\"}\n", id, id, prose(random, 25))
 		}

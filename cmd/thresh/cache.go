@@ -14,6 +14,7 @@ import (
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
 	"thresh/transform"
 )
 
@@ -57,7 +58,7 @@ func (c *cacheStatsCommand) Run(std streams) error {
 			return std.finish(err == nil, stats, err)
 		}
 		fmt.Fprintf(std.out, "%s: %s (%s expired), %s\n", j.files.Folder.Path(pipeline.CacheFile),
-			pipeline.Count(stats.Entries, "answer"), pipeline.Number(stats.Expired), humanize.IBytes(uint64(stats.Bytes)))
+			words.Count(stats.Entries, "answer"), words.Number(stats.Expired), humanize.IBytes(uint64(stats.Bytes)))
 		if stats.Entries > 0 {
 			fmt.Fprintf(std.out, "stored from %s to %s\n", stats.Oldest.Local().Format(time.DateTime), stats.Newest.Local().Format(time.DateTime))
 		}
@@ -98,7 +99,7 @@ func (c *cachePruneCommand) Run(std streams) error {
 			return c.Unused && !used[e.Key] || c.OlderThan != nil && time.Since(e.Stored) > c.OlderThan.Std()
 		})
 		if err == nil {
-			fmt.Fprintf(std.err, "cache: erased %s\n", pipeline.Count(erased, "answer"))
+			fmt.Fprintf(std.err, "cache: erased %s\n", words.Count(erased, "answer"))
 		}
 		return err
 	})
@@ -118,7 +119,7 @@ func (c *cacheExportCommand) Run(std streams) error {
 		return j.writeTo(c.File, std, func(w *bufio.Writer) error {
 			count, err := store.Export(w)
 			if err == nil {
-				fmt.Fprintf(std.err, "cache: exported %s\n", pipeline.Count(count, "answer"))
+				fmt.Fprintf(std.err, "cache: exported %s\n", words.Count(count, "answer"))
 			}
 			return err
 		})
@@ -162,9 +163,9 @@ func (c *cacheImportCommand) Run(std streams) error {
 		if err := loader.Flush(); err != nil {
 			return err
 		}
-		fmt.Fprintf(std.err, "cache: imported %s\n", pipeline.Count(added, "answer"))
+		fmt.Fprintf(std.err, "cache: imported %s\n", words.Count(added, "answer"))
 		if badLines != nil {
-			return pipeline.Errorf(pipeline.BadData, "left out %s; line %d is %w", pipeline.Count(len(badLines), "line"), badLines[0], cache.ErrNotAnEntry)
+			return pipeline.Errorf(pipeline.BadData, "left out %s; line %d is %w", words.Count(len(badLines), "line"), badLines[0], cache.ErrNotAnEntry)
 		}
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
 )
 
 type collectCommand struct {
@@ -44,7 +45,7 @@ func (j *job) collect(ctx context.Context, std streams, plan *collect.Plan, opti
 	options.Folder, options.Reporter = j.files.Folder, progress.New(std.err, pipeline.Collect)
 	summary, err := plan.Run(ctx, options)
 	figures := inspect.DescribeCollect(summary)
-	if figures[0] += ", in " + pipeline.Span(pipeline.Seconds(summary.Seconds)); summary.Published {
+	if figures[0] += ", in " + words.Span(words.Seconds(summary.Seconds)); summary.Published {
 		figures[1] += " → " + summary.Output
 	}
 	return summary, j.conclude(options.Reporter, ending{summary, figures, j.files.AfterCollect(summary), err})

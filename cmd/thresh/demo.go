@@ -15,6 +15,7 @@ import (
 	"thresh/collect/browser"
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
+	"thresh/pipeline/words"
 )
 
 type demoCommand struct {
@@ -76,7 +77,7 @@ func (c *demoCommand) Run(ctx context.Context, std streams) error {
 	if err := thresh("show", "--limit", "2"); err != nil {
 		return err
 	}
-	say("\ndemo: the API answered %s in the first transform, and %d in the second.", pipeline.Count(paid, "call"), again)
+	say("\ndemo: the API answered %s in the first transform, and %d in the second.", words.Count(paid, "call"), again)
 	say("demo: read %s, then try: %s", files.Path, files.Command("report"))
 	return nil
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"thresh/pipeline"
 	"thresh/pipeline/inspect"
-	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
+	"thresh/pipeline/words"
 )
 
 type exportCommand struct {
@@ -49,10 +49,10 @@ func (c *exportCommand) Run(std streams) error {
 		return err
 	}
 	if c.Output != "" {
-		fmt.Fprintf(std.err, "export: %s → %s\n", pipeline.Count(export.Count, "item"), c.Output)
+		fmt.Fprintf(std.err, "export: %s → %s\n", words.Count(export.Count, "item"), c.Output)
 	}
 	if export.LongCells > 0 {
-		fmt.Fprintf(std.err, "export: %s over Excel's 32,767 characters; --fields can leave them out\n", pipeline.Count(export.LongCells, "cell"))
+		fmt.Fprintf(std.err, "export: %s over Excel's 32,767 characters; --fields can leave them out\n", words.Count(export.LongCells, "cell"))
 	}
 	return nil
 }
@@ -66,8 +66,8 @@ func (j *job) writeTo(path string, std streams, write func(*bufio.Writer) error)
 		}
 		return w.Flush()
 	}
-	if err := pipeline.RefuseOverwrite(path, append(j.files.Folder.StateFiles(), j.files.Path, j.files.Input, j.files.Output)...); err != nil {
+	if err := j.files.Folder.CheckOutput(path, j.files.Path, j.files.Input, j.files.Output); err != nil {
 		return err
 	}
-	return jsonl.Replace(path, write)
+	return safefile.Replace(path, write)
 }

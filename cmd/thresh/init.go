@@ -10,6 +10,7 @@ import (
 	"thresh/cmd/thresh/demo"
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
+	"thresh/pipeline/safefile"
 )
 
 const schemaFile = "thresh.schema.json"
@@ -40,8 +41,8 @@ func writeJob(path, text string) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(folder, schemaFile), schema, 0o666); err != nil {
+	if err := safefile.Write(filepath.Join(folder, schemaFile), schema); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte("# yaml-language-server: $schema="+schemaFile+"\n"+text), 0o666)
+	return safefile.Write(path, []byte("# yaml-language-server: $schema="+schemaFile+"\n"+text))
 }

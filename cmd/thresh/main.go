@@ -12,6 +12,7 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/version"
 )
 
 type cli struct {
@@ -85,7 +86,7 @@ func main() {
 
 func run(ctx context.Context, args []string, std streams) pipeline.Code {
 	answered := false // by --help or --version
-	parser := kong.Must(&cli{}, kong.Name("thresh"), kong.Description(description), kong.Vars{"version": "thresh " + pipeline.Version()},
+	parser := kong.Must(&cli{}, kong.Name("thresh"), kong.Description(description), kong.Vars{"version": "thresh " + version.String()},
 		kong.Writers(std.out, std.err), kong.Exit(func(int) { answered = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(std),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),

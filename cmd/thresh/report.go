@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"thresh/pipeline"
-	"thresh/pipeline/jsonl"
 	"thresh/pipeline/report"
+	"thresh/pipeline/safefile"
 )
 
 type reportCommand struct{ jobFlags }
@@ -21,7 +21,7 @@ func (c *reportCommand) Run(std streams) error {
 		return err
 	}
 	path := j.files.Folder.Path(pipeline.ReportFile)
-	if err := jsonl.Replace(path, func(w *bufio.Writer) error { return report.Write(w, j.files) }); err != nil {
+	if err := safefile.Replace(path, func(w *bufio.Writer) error { return report.Write(w, j.files) }); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(std.out, path)

@@ -15,6 +15,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 const valueWidth = 100
@@ -118,7 +119,7 @@ func printItem(out io.Writer, item gjson.Result, format func(gjson.Result) strin
 		if name == "id" || name == "url" { // these get copied into other commands
 			fmt.Fprintf(table, "%s\t%s\n", name, inspect.Abbreviate(value, len(value.Raw)))
 		} else if !slices.Contains(hidden, name) && !slices.Contains(hidden, root) && (root != "_meta" || value.Type != gjson.Null) {
-			fmt.Fprintf(table, "%s\t%s\n", pipeline.Excerpt(name, valueWidth), format(value))
+			fmt.Fprintf(table, "%s\t%s\n", words.Excerpt(name, valueWidth), format(value))
 		}
 	})
 	_ = table.Flush()
@@ -131,7 +132,7 @@ func (c *showCommand) showFailures(out *bufio.Writer, j *job, admit func() bool)
 		case c.JSON:
 			_, _ = out.Write(jsonl.Marshal(record))
 		default:
-			fmt.Fprintf(out, "%s\n  %s\n", pipeline.Excerpt(name, 2*valueWidth), description)
+			fmt.Fprintf(out, "%s\n  %s\n", words.Excerpt(name, 2*valueWidth), description)
 		}
 	}
 	if err := jsonl.EachRecord(j.files.Folder.Path(pipeline.FailedPagesFile), func(page pipeline.FailedPage) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"thresh/pipeline"
 	"thresh/pipeline/inspect"
+	"thresh/pipeline/words"
 )
 
 type statusCommand struct {
@@ -53,7 +53,7 @@ func printCard(card inspect.Card, line func(label, text string)) {
 		return
 	}
 	line(string(card.Phase), fmt.Sprintf("%s, started %s (%s ago), ran for %s", card.Verdict,
-		run.Started.Local().Format("2006-01-02 15:04"), pipeline.Span(time.Since(run.Started).Round(time.Second)), pipeline.Span(pipeline.Seconds(run.Seconds))))
+		run.Started.Local().Format("2006-01-02 15:04"), words.Span(time.Since(run.Started).Round(time.Second)), words.Span(words.Seconds(run.Seconds))))
 	for _, figures := range card.Lines {
 		line("", figures)
 	}
@@ -61,13 +61,13 @@ func printCard(card inspect.Card, line func(label, text string)) {
 		line("", run.Message)
 	}
 	for _, group := range card.Failures {
-		what := pipeline.Number(group.Count) + " × " + group.Reason
+		what := words.Number(group.Count) + " × " + group.Reason
 		if group.Where != "" {
 			what += " in " + group.Where
 		}
 		if group.Example != "" {
-			what += ", such as " + pipeline.Excerpt(group.Example, 100)
+			what += ", such as " + words.Excerpt(group.Example, 100)
 		}
-		line("", what+": "+pipeline.Excerpt(group.Message, 160))
+		line("", what+": "+words.Excerpt(group.Message, 160))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
 	"thresh/transform"
 )
 
@@ -70,7 +71,7 @@ func (j *job) transform(ctx context.Context, plan *transform.Plan, options trans
 	summary, err := plan.Run(ctx, options)
 	figures := inspect.DescribeTransform(summary)
 	figures[0] += " → " + summary.Output
-	figures[1] += "; took " + pipeline.Span(pipeline.Seconds(summary.Seconds))
+	figures[1] += "; took " + words.Span(words.Seconds(summary.Seconds))
 	if summary.Failed > 0 {
 		figures = append(figures, "the failures are in "+j.files.Folder.Path(pipeline.FailuresFile))
 	}
@@ -79,29 +80,29 @@ func (j *job) transform(ctx context.Context, plan *transform.Plan, options trans
 
 func printForecast(std streams, summary *pipeline.TransformSummary) error {
 	fmt.Fprintf(std.out, "%s: %s need no request, %s would fail unsent, %s need a request\n\n",
-		pipeline.Count(summary.Items, "item"), pipeline.Number(summary.Done), pipeline.Number(summary.Failed), pipeline.Number(summary.Pending))
+		words.Count(summary.Items, "item"), words.Number(summary.Done), words.Number(summary.Failed), words.Number(summary.Pending))
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "step\tcached or repeated\tto send\trequests\tcharacters\t~tokens\tpacing time\tcost\t")
 	for _, step := range summary.Steps {
 		pacing, cost, note := "-", "-", ""
 		if step.Seconds > 0 {
-			pacing = pipeline.Span(pipeline.Seconds(step.Seconds))
+			pacing = words.Span(words.Seconds(step.Seconds))
 		}
 		if step.Cost > 0 {
-			cost = pipeline.Money(step.Cost)
+			cost = words.Money(step.Cost)
 		}
 		if step.Estimate {
 			note = "estimate: it follows answers still to come"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", step.Name, pipeline.Number(step.CacheHits), pipeline.Number(step.Sent), pipeline.Number(step.Requests),
-			pipeline.Number(step.Characters), pipeline.Number(step.InputTokens), pacing, cost, note)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", step.Name, words.Number(step.CacheHits), words.Number(step.Sent), words.Number(step.Requests),
+			words.Number(step.Characters), words.Number(step.InputTokens), pacing, cost, note)
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
 	total := "no step has a price"
 	if summary.Cost > 0 || summary.SavedCost > 0 {
-		total = "cost " + pipeline.Money(summary.Cost)
+		total = "cost " + words.Money(summary.Cost)
 	}
 	if summary.OutputTokens > 0 && summary.Cost > 0 {
 		total += ", with every answer as long as max_tokens allows"
@@ -109,6 +110,6 @@ func printForecast(std streams, summary *pipeline.TransformSummary) error {
 	if summary.Requests == 0 {
 		total = "nothing to pay"
 	}
-	_, err := fmt.Fprintf(std.out, "\n%s in all; %s. Nothing was sent.\n", pipeline.Count(summary.Requests, "request"), total)
+	_, err := fmt.Fprintf(std.out, "\n%s in all; %s. Nothing was sent.\n", words.Count(summary.Requests, "request"), total)
 	return err
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"thresh/collect"
-	"thresh/pipeline"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
 )
 
 type tryCommand struct {
@@ -44,7 +44,7 @@ func (c *tryCommand) Run(ctx context.Context, std streams) error {
 
 func printTrial(out io.Writer, trial *collect.Trial) {
 	const itemsShown, linksShown = 10, 20
-	fmt.Fprintf(out, "%s\npage type %s, by %s: %s, %s\n", trial.URL, trial.Type, trial.Via, pipeline.Count(len(trial.Items), "item"), pipeline.Count(len(trial.Links), "link"))
+	fmt.Fprintf(out, "%s\npage type %s, by %s: %s, %s\n", trial.URL, trial.Type, trial.Via, words.Count(len(trial.Items), "item"), words.Count(len(trial.Links), "link"))
 	for _, item := range trial.Items[:min(len(trial.Items), itemsShown)] {
 		fmt.Fprintln(out)
 		printItem(out, jsonl.View(item), func(value gjson.Result) string {
@@ -56,7 +56,7 @@ func printTrial(out io.Writer, trial *collect.Trial) {
 	}
 	fmt.Fprintln(out)
 	for _, link := range trial.Links[:min(len(trial.Links), linksShown)] {
-		fmt.Fprintf(out, "→ %s  %s  %s\n", link.Type, link.URL, pipeline.Excerpt(string(link.Card), valueWidth))
+		fmt.Fprintf(out, "→ %s  %s  %s\n", link.Type, link.URL, words.Excerpt(string(link.Card), valueWidth))
 	}
 	if len(trial.Items) > itemsShown || len(trial.Links) > linksShown {
 		fmt.Fprintln(out, "… and more; --json prints them all")

@@ -10,6 +10,8 @@ import (
 
 	"thresh/collect/fetch"
 	"thresh/pipeline"
+	"thresh/pipeline/secret"
+	"thresh/pipeline/words"
 )
 
 const (
@@ -160,7 +162,7 @@ func (p *Pool) instanceOf(s *slot) (*instance, error) {
 		in, err := connect(s.endpoint, p.config, p.identity)
 		if err != nil {
 			if !errors.Is(err, ErrNotFound) {
-				err = fmt.Errorf("%s is not available: %s", describe(s.endpoint), pipeline.Excerpt(withoutToken(err.Error(), s.endpoint), 600))
+				err = fmt.Errorf("%s is not available: %s", describe(s.endpoint), words.Excerpt(withoutToken(err.Error(), s.endpoint), 600))
 			}
 			s.failure, s.failedAt = err, time.Now()
 			return nil, err
@@ -182,7 +184,7 @@ func (p *Pool) instanceOf(s *slot) (*instance, error) {
 
 func withoutToken(message, endpoint string) string {
 	_, query, _ := strings.Cut(endpoint, "?")
-	return pipeline.NewSecrets(query).Message(message)
+	return secret.NewMasker(query).Message(message)
 }
 
 func (p *Pool) release(s *slot, tab *Tab) {

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"thresh/collect/value"
-	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 const null = "null"
@@ -142,7 +142,7 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 		read, fits = value.Date(text, p.source.Locale)
 	}
 	if !fits {
-		p.misfits = append(p.misfits, Misfit{name, pipeline.Excerpt(text, 60)})
+		p.misfits = append(p.misfits, Misfit{name, words.Excerpt(text, 60)})
 		return append(dst, null...), true
 	}
 	return jsonl.AppendString(dst, read), true

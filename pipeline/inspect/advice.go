@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"thresh/pipeline"
+	"thresh/pipeline/words"
 )
 
 // Advice is what to type, and why.
@@ -20,16 +21,16 @@ var plainWord = regexp.MustCompile(`^[\pL\d_@%+=:,./-]+$`)
 
 // Command returns a command line for the job, quoted for a shell.
 func (job Job) Command(name string, flags ...string) string {
-	words := append([]string{"thresh", name, job.Path}, flags...)
+	line := append([]string{"thresh", name, job.Path}, flags...)
 	if job.Data != "" {
-		words = append(words, "--data", job.Data)
+		line = append(line, "--data", job.Data)
 	}
-	for i, word := range words {
+	for i, word := range line {
 		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			line[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	return strings.Join(words, " ")
+	return strings.Join(line, " ")
 }
 
 // AfterCollect returns what a crawl leaves to do, or nil.
@@ -94,7 +95,7 @@ func (job Job) next(s *Status) *Advice {
 func (s *Status) changedSince(transform *pipeline.TransformSummary) bool {
 	for _, run := range s.History {
 		if collect, ok := run.(*pipeline.CollectSummary); ok && collect.New+collect.Changed+collect.Gone > 0 &&
-			collect.Started.Add(pipeline.Seconds(collect.Seconds)).After(transform.Started.Add(time.Millisecond)) {
+			collect.Started.Add(words.Seconds(collect.Seconds)).After(transform.Started.Add(time.Millisecond)) {
 			return true
 		}
 	}

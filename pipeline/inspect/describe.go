@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"thresh/pipeline"
+	"thresh/pipeline/words"
 )
 
 // tally lists the counts that are not zero.
@@ -12,7 +13,7 @@ type tally []string
 
 func (t *tally) add(count int, what string) {
 	if count > 0 {
-		*t = append(*t, pipeline.Number(count)+" "+what)
+		*t = append(*t, words.Number(count)+" "+what)
 	}
 }
 
@@ -32,17 +33,17 @@ func DescribeCollect(run *pipeline.CollectSummary) []string {
 	pages.add(run.EmptyPages, "empty")
 	pages.add(run.DeadLinks, "dead")
 	pages.add(run.Disallowed, "disallowed by robots.txt")
-	line := fmt.Sprintf("%s%s, %s", pipeline.Count(run.Pages, "page"), pages.within(" (", ")"), pipeline.Count(run.Requests, "request"))
+	line := fmt.Sprintf("%s%s, %s", words.Count(run.Pages, "page"), pages.within(" (", ")"), words.Count(run.Requests, "request"))
 	if run.Skipped > 0 {
-		line += ", " + pipeline.Count(run.Skipped, "link") + " to files or other hosts skipped"
+		line += ", " + words.Count(run.Skipped, "link") + " to files or other hosts skipped"
 	}
 	if !run.Published {
-		return []string{line, pipeline.Count(run.Items, "item") + " found, not published"}
+		return []string{line, words.Count(run.Items, "item") + " found, not published"}
 	}
 	items.add(run.Unchanged, "unchanged")
 	items.add(run.Kept, "kept unseen")
-	return []string{line, fmt.Sprintf("%s: %s new, %s changed, %s gone%s", pipeline.Count(run.Items, "item"),
-		pipeline.Number(run.New), pipeline.Number(run.Changed), pipeline.Number(run.Gone), items.within(", ", ""))}
+	return []string{line, fmt.Sprintf("%s: %s new, %s changed, %s gone%s", words.Count(run.Items, "item"),
+		words.Number(run.New), words.Number(run.Changed), words.Number(run.Gone), items.within(", ", ""))}
 }
 
 // DescribeTransform returns a run's figures as lines of text.
@@ -52,8 +53,8 @@ func DescribeTransform(run *pipeline.TransformSummary) []string {
 	others.add(run.Duplicates, "exact repeats passed over")
 	others.add(run.Pruned, "lines pruned")
 	return []string{
-		fmt.Sprintf("%s: %s done, %s failed%s, %s pending%s", pipeline.Count(run.Items, "item"), pipeline.Number(run.Done),
-			pipeline.Number(run.Failed), permanent.within(" (", ")"), pipeline.Number(run.Pending), others.within("; ", "")),
+		fmt.Sprintf("%s: %s done, %s failed%s, %s pending%s", words.Count(run.Items, "item"), words.Number(run.Done),
+			words.Number(run.Failed), permanent.within(" (", ")"), words.Number(run.Pending), others.within("; ", "")),
 		DescribeSpend(run.Spend),
 	}
 }
@@ -65,13 +66,13 @@ func DescribeSpend(spend pipeline.Spend) string {
 	bought.add(spend.InputTokens, "tokens in")
 	bought.add(spend.OutputTokens, "tokens out")
 	if spend.Cost > 0 {
-		bought = append(bought, "cost "+pipeline.Money(spend.Cost))
+		bought = append(bought, "cost "+words.Money(spend.Cost))
 	}
 	saved.add(spend.SavedCharacters, "characters")
 	if spend.SavedCost > 0 {
-		saved = append(saved, "about "+pipeline.Money(spend.SavedCost))
+		saved = append(saved, "about "+words.Money(spend.SavedCost))
 	}
-	return pipeline.Count(spend.Requests, "request") + bought.within(", ", "") + "; " + pipeline.Count(spend.CacheHits, "cache hit") + saved.within(" saved ", "")
+	return words.Count(spend.Requests, "request") + bought.within(", ", "") + "; " + words.Count(spend.CacheHits, "cache hit") + saved.within(" saved ", "")
 }
 
 // verdictOf says in a few words how a run went.

@@ -12,6 +12,7 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 // Limits of an Excel sheet.
@@ -43,7 +44,7 @@ func (e *Export) CheckFields() error {
 		return len(missing) > 0
 	})
 	if err == nil && len(missing) > 0 && names != nil {
-		return pipeline.Errorf(pipeline.Usage, "no item has the field %s; the first has: %s", missing[0], pipeline.Excerpt(strings.Join(names, ", "), 1000))
+		return pipeline.Errorf(pipeline.Usage, "no item has the field %s; the first has: %s", missing[0], words.Excerpt(strings.Join(names, ", "), 1000))
 	}
 	return err
 }

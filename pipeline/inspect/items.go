@@ -14,6 +14,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
 )
 
 // Filter picks items. The zero value picks all of the output, or of raw.jsonl if there is no output.
@@ -157,21 +158,21 @@ func flatten(prefix string, object gjson.Result, depth int, visit func(string, g
 func Abbreviate(value gjson.Result, width int) string {
 	if !value.IsArray() || len(value.Raw) <= width {
 		text := jsonl.Text(value)
-		short := pipeline.Excerpt(text, width)
+		short := words.Excerpt(text, width)
 		if value.Type == gjson.Null {
 			return "null"
 		}
 		if len(text) > width && strings.HasSuffix(short, "…") {
-			short += " (" + pipeline.Count(len([]rune(text)), "character") + ")"
+			short += " (" + words.Count(len([]rune(text)), "character") + ")"
 		}
 		return short
 	}
 	count := int(value.Get("#").Int())
 	switch first := value.Get("0"); {
 	case first.Type == gjson.Number && count > 3:
-		return fmt.Sprintf("[%.4g, %.4g, %.4g, …] (%s)", first.Num, value.Get("1").Num, value.Get("2").Num, pipeline.Count(count, "number"))
+		return fmt.Sprintf("[%.4g, %.4g, %.4g, …] (%s)", first.Num, value.Get("1").Num, value.Get("2").Num, words.Count(count, "number"))
 	case first.Get("text").Exists() && first.Get("result").Exists():
-		return fmt.Sprintf("%s; the first: %s → %s", pipeline.Count(count, "chunk"), pipeline.Excerpt(first.Get("text").Str, width/3), Abbreviate(first.Get("result"), width/3))
+		return fmt.Sprintf("%s; the first: %s → %s", words.Count(count, "chunk"), words.Excerpt(first.Get("text").Str, width/3), Abbreviate(first.Get("result"), width/3))
 	}
-	return fmt.Sprintf("%s (%s)", pipeline.Excerpt(value.Raw, width), pipeline.Count(count, "value"))
+	return fmt.Sprintf("%s (%s)", words.Excerpt(value.Raw, width), words.Count(count, "value"))
 }

@@ -23,6 +23,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"thresh/pipeline"
+	"thresh/pipeline/secret"
 )
 
 // Limits on a job file. Aliases count as what they expand to.
@@ -191,7 +192,7 @@ func (p Pos) File() *File { return p.file }
 
 // Errorf returns a usage error that begins with the file and line.
 func (p Pos) Errorf(format string, args ...any) error {
-	message := pipeline.NewSecrets(p.file.Secrets...).Message(fmt.Sprintf(format, args...))
+	message := secret.NewMasker(p.file.Secrets...).Message(fmt.Sprintf(format, args...))
 	return pipeline.Errorf(pipeline.Usage, "%s:%d: %s", p.file.Path, p.node.Line, message)
 }
 

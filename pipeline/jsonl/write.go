@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+
+	"thresh/pipeline/safefile"
 )
 
 const flushSize = 256 << 10
@@ -132,54 +132,7 @@ func AppendValue(path string, record any) error {
 	return errors.Join(err, file.Close())
 }
 
-// Replace writes a file so that readers, and a crash, see all of the old
-// content or all of the new. The temporary name is fixed so that killed runs
-// leave one at most. Errors in writing to w are reported at the end.
-func Replace(path string, write func(w *bufio.Writer) error) (err error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	old, statErr := os.Stat(path)
-	if statErr == nil && !old.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
-	}
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	file, err := os.Create(temporary)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			_ = file.Close()
-			_ = os.Remove(temporary)
-		}
-	}()
-	if statErr == nil {
-		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
-	}
-	w := bufio.NewWriterSize(file, flushSize)
-	if err := write(w); err != nil {
-		return err
-	}
-	if err := errors.Join(w.Flush(), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return Rename(temporary, path)
-}
-
-// Rename moves a file and makes the move outlive a power cut.
-func Rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	if folder, err := os.Open(filepath.Dir(to)); err == nil {
-		_ = folder.Sync() // Windows cannot sync a folder
-		_ = folder.Close()
-	}
-	return nil
-}
-
-// WriteLine writes a line and its newline within Replace.
+// WriteLine writes a line and its newline within safefile.Replace.
 func WriteLine(w *bufio.Writer, line []byte) {
 	_, _ = w.Write(line)
 	_ = w.WriteByte('\n')
@@ -187,7 +140,7 @@ func WriteLine(w *bufio.Writer, line []byte) {
 
 // ReplaceRecords replaces a file with a line for each record.
 func ReplaceRecords[T any](path string, records []T) error {
-	return Replace(path, func(w *bufio.Writer) error {
+	return safefile.Replace(path, func(w *bufio.Writer) error {
 		for _, record := range records {
 			_, _ = w.Write(Marshal(record))
 		}

@@ -14,6 +14,7 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/version"
 )
 
 // Config is the notify section of a job file.
@@ -56,7 +57,7 @@ func (c *Config) Send(job string, summary pipeline.Summary, lines []string) erro
 		return errors.New("its address is not valid")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", pipeline.UserAgent)
+	request.Header.Set("User-Agent", version.UserAgent)
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"thresh/pipeline"
 	"thresh/pipeline/pace"
+	"thresh/pipeline/words"
 )
 
 // Tick is how often a run should call Update.
@@ -79,16 +80,16 @@ func (r *Reporter) Update(state State) {
 	parts := []string{state.Counts}
 	wait := state.WaitingUntil.Sub(now)
 	if wait > 0 {
-		parts = append(parts, fmt.Sprintf("waiting %s for %s", pipeline.Span(wait.Truncate(time.Second)+time.Second), state.WaitingFor))
+		parts = append(parts, fmt.Sprintf("waiting %s for %s", words.Span(wait.Truncate(time.Second)+time.Second), state.WaitingFor))
 	} else if state.Finished > 0 {
 		rate := float64(state.Finished) / now.Sub(r.started).Seconds()
-		parts = append(parts, fmt.Sprintf("%.1f/s", rate), pipeline.Span(pipeline.Seconds(float64(state.Left)/rate).Round(time.Second))+" left")
+		parts = append(parts, fmt.Sprintf("%.1f/s", rate), words.Span(words.Seconds(float64(state.Left)/rate).Round(time.Second))+" left")
 	}
 	line := fmt.Sprintf("%s: %s", r.phase, strings.Join(parts, ", "))
 
 	if r.terminal >= 0 {
 		if width, _, err := term.GetSize(r.terminal); err == nil && width > 2 {
-			line = pipeline.Excerpt(line, width-2)
+			line = words.Excerpt(line, width-2)
 		}
 		fmt.Fprint(r.out, "\r", line, "\x1b[K")
 		r.drawn = true

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"thresh/pipeline"
+	"thresh/pipeline/words"
 )
 
 const mostNights = 30
@@ -95,7 +96,7 @@ func chartsOf(nights []night) []chart {
 	if len(nights) == 0 {
 		return nil
 	}
-	whole := func(x float64) string { return pipeline.Number(int(x)) }
+	whole := func(x float64) string { return words.Number(int(x)) }
 	ofCollect := func(value func(*pipeline.CollectSummary) int) func(night) float64 {
 		return func(n night) float64 {
 			if n.collect == nil {
@@ -133,6 +134,6 @@ func chartsOf(nights []night) []chart {
 		newChart("Requests", nights, whole,
 			series{"to the site", "base", func(n night) float64 { return float64(n.pageRequests) }},
 			series{"to APIs", "second", func(n night) float64 { return float64(n.apiRequests) }}),
-		newChart("Cost", nights, pipeline.Money, series{"at the job's prices", "second", func(n night) float64 { return n.cost }}),
+		newChart("Cost", nights, words.Money, series{"at the job's prices", "second", func(n night) float64 { return n.cost }}),
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/notify"
+	"thresh/pipeline/words"
 )
 
 const (
@@ -66,11 +67,11 @@ type sample struct {
 }
 
 var functions = template.FuncMap{
-	"number":  pipeline.Number,
-	"count":   pipeline.Count,
+	"number":  words.Number,
+	"count":   words.Count,
 	"percent": func(f pipeline.FieldFill) int { return int(100 * f.Rate()) },
 	"when": func(r *pipeline.Record) string {
-		return r.Started.Local().Format("Jan 2, 15:04") + " · " + pipeline.Span(pipeline.Seconds(r.Seconds))
+		return r.Started.Local().Format("Jan 2, 15:04") + " · " + words.Span(words.Seconds(r.Seconds))
 	},
 	"tone": func(card inspect.Card) string {
 		switch {
@@ -121,7 +122,7 @@ func readEvidence(folder pipeline.Folder) (shown []evidence, err error) {
 		if len(shown) == evidenceShown {
 			return
 		}
-		e := evidence{FailedPage: failure, Source: pipeline.Excerpt(string(read(failure.HTML)), 3000)}
+		e := evidence{FailedPage: failure, Source: words.Excerpt(string(read(failure.HTML)), 3000)}
 		if image := read(failure.Screenshot); len(image) > 0 {
 			e.Image = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(image))
 		}

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"thresh/pipeline"
 	"thresh/pipeline/pace"
+	"thresh/pipeline/version"
+	"thresh/pipeline/words"
 )
 
 // MaxAnswer is the largest reply that is read, after decompression.
@@ -47,7 +48,7 @@ func (e *Endpoint) newRequest(ctx context.Context, inputs []string) (*http.Reque
 	if err != nil {
 		return nil, err
 	}
-	request.Header["User-Agent"] = []string{pipeline.UserAgent}
+	request.Header["User-Agent"] = []string{version.UserAgent}
 	request.Header["Accept"] = []string{"application/json"}
 	if len(body) > 0 {
 		request.Header["Content-Type"] = []string{"application/json"}
@@ -112,5 +113,5 @@ func (e *Endpoint) noReply(err error) Reply {
 
 // excerpt masks first, as a secret cut short would no longer be recognised.
 func (e *Endpoint) excerpt(message string) string {
-	return pipeline.Excerpt(e.secrets.Message(message), 300)
+	return words.Excerpt(e.secrets.Message(message), 300)
 }

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"thresh/cache"
-	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/secret"
 )
 
 // Endpoint is a checked Spec, ready to use.
@@ -32,7 +32,7 @@ type Endpoint struct {
 	schema  *jsonschema.Resolved
 
 	credentials credentials
-	secrets     pipeline.Secrets
+	secrets     secret.Masker
 	client      *http.Client
 }
 
@@ -61,7 +61,7 @@ func Compile(spec Spec, at jobfile.Pos, needKey bool) (*Endpoint, error) {
 	if needKey && e.credentials.unset != nil {
 		return nil, e.credentials.unset
 	}
-	e.secrets = pipeline.NewSecrets(append(e.credentials.values, at.File().Secrets...)...)
+	e.secrets = secret.NewMasker(append(e.credentials.values, at.File().Secrets...)...)
 	e.client = newClient()
 	return e, nil
 }
@@ -146,7 +146,7 @@ func (e *Endpoint) compileHeaders(jobfile.Pos) error {
 		switch {
 		case !httpguts.ValidHeaderFieldName(entry.Name) || !httpguts.ValidHeaderFieldValue(value):
 			return entry.Errorf("the header %q has a character that HTTP does not allow", entry.Name)
-		case pipeline.IsSecretHeader(entry.Name):
+		case secret.IsHeader(entry.Name):
 			e.credentials.addHeader(entry.Name, "", entry.Value)
 		case entry.Value.Unset != nil:
 			return entry.Value.Unset

@@ -61,7 +61,7 @@ func (e *Endpoint) Read(status int, body []byte, count int) Reply {
 	var text string
 	// Compacting first undoes any escapes that a secret could hide behind.
 	if compact, err := jsonl.AppendCompact(nil, body); err == nil && utf8.Valid(body) {
-		if reply.Body = e.secrets.Data(compact); len(reply.Body) == len(compact) || jsonl.Valid(reply.Body) {
+		if reply.Body, _ = e.secrets.Data(compact); len(reply.Body) == len(compact) || jsonl.Valid(reply.Body) {
 			value = jsonl.View(reply.Body)
 			text = value.Raw
 		}

@@ -1,4 +1,5 @@
-package pipeline
+// Package words writes counts, amounts and other people's text for a person to read.
+package words
 
 import (
 	"strconv"

@@ -1,9 +1,10 @@
-package pipeline
+// Package version says which build this is, and how it names itself to servers.
+package version
 
 import "runtime/debug"
 
-// Version returns the module version that Go stamped on this build.
-func Version() string {
+// String returns the module version that Go stamped on this build.
+func String() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -1,0 +1,80 @@
+package collect
+
+import (
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"thresh/collect/extract"
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/version"
+)
+
+func fingerprint(parts ...any) string {
+	return strconv.FormatUint(xxh3.Hash(jsonl.Marshal(parts)), 36)
+}
+
+// extractHash changes with anything that could change what is extracted from a
+// stored page. It need not be stable, as extracting again costs no request.
+func (c *Config) extractHash(t *pageType) string {
+	return fingerprint(t.Rules, c.Locale, c.Charset, version.String())
+}
+
+// These types are what fetchHash hashes. Journals hold that hash, and a page is
+// fetched again if it differs, so no name here may change, and a new member must be omitzero.
+type (
+	hashedRecipe struct {
+		Actions []hashedAction  `json:"Actions"`
+		Wait    *hashedSelector `json:"Wait"`
+		Scroll  *hashedScroll   `json:"Scroll"`
+	}
+	hashedAction struct {
+		Click    *hashedSelector `json:"Click"`
+		Fill     *hashedSelector `json:"Fill"`
+		Select   *hashedSelector `json:"Select"`
+		Value    string          `json:"Value"`
+		Press    string          `json:"Press"`
+		Wait     *hashedSelector `json:"Wait"`
+		Sleep    int64           `json:"Sleep"`
+		Optional bool            `json:"Optional"`
+	}
+	hashedScroll struct {
+		On        bool            `json:"On"`
+		More      *hashedSelector `json:"More"`
+		Container *hashedSelector `json:"Container"`
+		MaxSteps  int             `json:"MaxSteps"`
+	}
+	hashedSelector struct {
+		Text string `json:"Text"`
+	}
+	hashedViewport struct {
+		Width  int64 `json:"Width"`
+		Height int64 `json:"Height"`
+	}
+)
+
+func hashed(selector *extract.Selector) *hashedSelector {
+	if selector == nil {
+		return nil
+	}
+	return &hashedSelector{selector.Text}
+}
+
+// fetchHash changes with anything that could change a page itself.
+func (c *Config) fetchHash(t *pageType) string {
+	recipe := hashedRecipe{Wait: hashed(t.Wait)}
+	if t.Actions != nil {
+		recipe.Actions = []hashedAction{}
+	}
+	for _, a := range t.Actions {
+		recipe.Actions = append(recipe.Actions, hashedAction{
+			Click: hashed(a.Click), Fill: hashed(a.Fill), Select: hashed(a.Select), Value: a.Value,
+			Press: a.Press, Wait: hashed(a.Wait), Sleep: int64(a.Sleep), Optional: a.Optional,
+		})
+	}
+	if s := t.Scroll; s != nil {
+		recipe.Scroll = &hashedScroll{s.On, hashed(s.More), hashed(s.Container), s.MaxSteps}
+	}
+	viewport := hashedViewport{c.Browser.Viewport.Width, c.Browser.Viewport.Height}
+	return fingerprint(t.render, recipe, t.xhr, c.Locale.Tag(), c.UserAgent, c.Login != nil, c.Browser.Timezone, viewport)
+}
