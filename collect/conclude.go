@@ -72,8 +72,10 @@ func (c *crawl) conclude(folder string, failures []pipeline.FailedPage) error {
 		return err
 	}
 	if len(failures) > 0 {
-		return cmp.Or(unhealthy, pipeline.Errorf(pipeline.RetryLater, "%s failed, and nothing on or behind a failed page is marked gone; see %s",
-			words.Count(len(failures), "page"), c.options.Folder.Path(pipeline.FailedPagesFile)))
+		incomplete := pipeline.Errorf(pipeline.RetryLater,
+			"%s failed, and nothing on or behind a failed page is marked gone; see %s",
+			words.Count(len(failures), "page"), c.options.Folder.Path(pipeline.FailedPagesFile))
+		return cmp.Or(unhealthy, incomplete)
 	}
 	return unhealthy
 }
@@ -83,7 +85,8 @@ func (c *crawl) warn(n *night) {
 	say := c.options.Reporter.Say
 	for _, fill := range n.fills.list {
 		if fill.Misfits > 0 {
-			say("field %s: %s did not fit its type and became null, such as %q; regex, map or locale may help", fill.Name, words.Count(fill.Misfits, "value"), fill.Example)
+			say("field %s: %s did not fit its type and became null, such as %q; regex, map or locale may help",
+				fill.Name, words.Count(fill.Misfits, "value"), fill.Example)
 		} else if fill.Filled == 0 {
 			say("field %s is empty in every item; thresh try shows what a page gives", fill.Name)
 		}
@@ -92,10 +95,12 @@ func (c *crawl) warn(n *night) {
 		say("left out %s without %s", words.Count(n.lacking[name], "item"), name)
 	}
 	if n.conflicts > 0 {
-		say("left out %s whose id an earlier one had, with other content; check that id is unique", words.Count(n.conflicts, "item"))
+		say("left out %s whose id an earlier one had, with other content; check that id is unique",
+			words.Count(n.conflicts, "item"))
 	}
 	if len(c.unanswered) > 0 {
-		say("%s not in the last crawl, such as %s, could not be read offline", words.Count(len(c.unanswered), "page"), c.unanswered[0].url)
+		say("%s not in the last crawl, such as %s, could not be read offline",
+			words.Count(len(c.unanswered), "page"), c.unanswered[0].url)
 	}
 	if c.cut {
 		say("the page limit cut the crawl short, so nothing beyond it is marked gone")

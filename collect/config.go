@@ -60,8 +60,9 @@ type PageConfig struct {
 	jobfile.Pos    `json:"-"`
 	extract.Rules  `yaml:",inline"`
 	browser.Recipe `yaml:",inline"`
-	Render         renderMode       `yaml:"render" enum:"browser,http,auto" doc:"overrides the job's for this type"`
-	SkipUnchanged  jobfile.Duration `yaml:"skip_unchanged" doc:"while its card or sitemap date is the same, reuse a page up to this old"`
+	Render         renderMode `yaml:"render" enum:"browser,http,auto" doc:"overrides the job's for this type"`
+
+	SkipUnchanged jobfile.Duration `yaml:"skip_unchanged" doc:"reuse for this long if card or sitemap date is the same"`
 }
 
 // Login says how to get past a site's login.
@@ -69,7 +70,7 @@ type Login struct {
 	jobfile.Pos
 	URL     string            `yaml:"url" doc:"the login page; without it, the cookies file must do"`
 	Actions []browser.Action  `yaml:"actions" doc:"what to do there"`
-	Check   *extract.Selector `yaml:"check,required" doc:"a selector that matches on every page, but only when logged in"`
+	Check   *extract.Selector `yaml:"check,required" doc:"a selector that matches on every page only when logged in"`
 }
 
 // Health holds shares of the last good night's figures. 0 turns a check off.

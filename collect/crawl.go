@@ -57,8 +57,14 @@ type retry struct {
 
 func newCrawl(worker visitor, options Options, summary *pipeline.CollectSummary) *crawl {
 	c := &crawl{
-		frontier: newFrontier(worker.plan, options.Limit), worker: worker, options: options, summary: summary,
-		byOrigin: map[string]*host{}, gates: map[string]*pace.Gate{}, samplers: map[*pageType]*sampler{}, failures: map[*task]*pipeline.FailedPage{},
+		frontier: newFrontier(worker.plan, options.Limit),
+		worker:   worker,
+		options:  options,
+		summary:  summary,
+		byOrigin: map[string]*host{},
+		gates:    map[string]*pace.Gate{},
+		samplers: map[*pageType]*sampler{},
+		failures: map[*task]*pipeline.FailedPage{},
 	}
 	c.admit, c.revisit = c.intake, c.followAgain
 	for _, kind := range c.plan.types {
@@ -123,7 +129,8 @@ func (c *crawl) stop(reason error) { c.stopped = pipeline.GraverError(c.stopped,
 // intake sends a new task to be recalled, if a journal may have it, and otherwise to its host.
 func (c *crawl) intake(t *task) {
 	w := &c.worker
-	if w.mode == offline || w.tonight.has(t.url) || w.last.has(t.url) && (w.mode == retryFailed || t.kind.SkipUnchanged > 0 && t.hint != "") {
+	mayReuseLast := w.mode == retryFailed || t.kind.SkipUnchanged > 0 && t.hint != ""
+	if w.mode == offline || w.tonight.has(t.url) || w.last.has(t.url) && mayReuseLast {
 		c.recalls = append(c.recalls, t)
 	} else {
 		c.enqueue(t)
@@ -217,7 +224,7 @@ func (c *crawl) startOne(h *host, now time.Time) (moved bool, due time.Time) {
 		return true, due
 	}
 	e := &errand{task: t, way: viaHTTP, started: now, final: t.backoff.Failures() >= c.plan.retry.Retries}
-	if render := t.kind.render; !t.sitemap && (render == byBrowser || render == byAuto && (c.samplers[t.kind].differs || t.overHTTP != nil)) {
+	if c.goesByBrowser(t) {
 		e.way = viaBrowser
 	}
 	e.interval, e.turnstile = max(c.plan.config.Pace.Std(), h.robots.Delay), &h.turnstile
@@ -228,14 +235,25 @@ func (c *crawl) startOne(h *host, now time.Time) (moved bool, due time.Time) {
 	return true, due
 }
 
+func (c *crawl) goesByBrowser(t *task) bool {
+	if t.sitemap {
+		return false
+	}
+	render := t.kind.render
+	return render == byBrowser || render == byAuto && (c.samplers[t.kind].differs || t.overHTTP != nil)
+}
+
 func (c *crawl) progress() progress.State {
 	s := c.summary
 	s.Queued = len(c.tasks) - s.Pages
 	s.FailedPages = len(c.failures)
 	state := progress.State{
 		Counts: fmt.Sprintf("%s/%s pages, %s, %s failed",
-			words.Number(s.Pages), words.Number(len(c.tasks)), words.Count(s.Items, "item"), words.Number(s.FailedPages)),
-		Finished: s.Requests - c.inFlight, Left: s.Queued, WaitingFor: "the site's rate limit",
+			words.Number(s.Pages), words.Number(len(c.tasks)),
+			words.Count(s.Items, "item"), words.Number(s.FailedPages)),
+		Finished:   s.Requests - c.inFlight,
+		Left:       s.Queued,
+		WaitingFor: "the site's rate limit",
 	}
 	for _, h := range c.hosts {
 		state.WaitingUntil = pace.Later(state.WaitingUntil, h.gate.PausedUntil())

@@ -31,7 +31,13 @@ func (e *evidence) keep(v *visit, page *fetch.Page, tab *browser.Tab) {
 	}
 	save := func(extension string, data []byte) string {
 		name := path.Join(pipeline.EvidenceDir, strconv.FormatUint(xxh3.HashString(v.URL), 36)+extension)
-		if data == nil || os.MkdirAll(e.folder.Path(pipeline.EvidenceDir), 0o777) != nil || os.WriteFile(e.folder.Path(name), data, 0o666) != nil {
+		if data == nil {
+			return ""
+		}
+		if err := os.MkdirAll(e.folder.Path(pipeline.EvidenceDir), 0o777); err != nil {
+			return ""
+		}
+		if err := os.WriteFile(e.folder.Path(name), data, 0o666); err != nil {
 			return ""
 		}
 		return name

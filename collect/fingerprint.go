@@ -69,12 +69,13 @@ func (c *Config) fetchHash(t *pageType) string {
 	for _, a := range t.Actions {
 		recipe.Actions = append(recipe.Actions, hashedAction{
 			Click: hashed(a.Click), Fill: hashed(a.Fill), Select: hashed(a.Select), Value: a.Value,
-			Press: a.Press, Wait: hashed(a.Wait), Sleep: int64(a.Sleep), Optional: a.Optional,
+			Press: string(a.Press), Wait: hashed(a.Wait), Sleep: int64(a.Sleep), Optional: a.Optional,
 		})
 	}
 	if s := t.Scroll; s != nil {
 		recipe.Scroll = &hashedScroll{s.On, hashed(s.More), hashed(s.Container), s.MaxSteps}
 	}
 	viewport := hashedViewport{c.Browser.Viewport.Width, c.Browser.Viewport.Height}
-	return fingerprint(t.render, recipe, t.xhr, c.Locale.Tag(), c.UserAgent, c.Login != nil, c.Browser.Timezone, viewport)
+	logsIn := c.Login != nil
+	return fingerprint(t.render, recipe, t.xhr, c.Locale.Tag(), c.UserAgent, logsIn, c.Browser.Timezone, viewport)
 }

@@ -57,8 +57,14 @@ type frontier struct {
 
 func newFrontier(plan *Plan, limit int) *frontier {
 	f := &frontier{
-		plan: plan, room: -1, tasks: map[string]*task{}, arrived: map[string]*task{}, tooDeep: map[string]bool{}, skipped: map[string]bool{},
-		items: map[uint64]bool{}, contents: map[uint64]bool{},
+		plan:     plan,
+		room:     -1,
+		tasks:    map[string]*task{},
+		arrived:  map[string]*task{},
+		tooDeep:  map[string]bool{},
+		skipped:  map[string]bool{},
+		items:    map[uint64]bool{},
+		contents: map[uint64]bool{},
 	}
 	for _, most := range []int{plan.config.MaxPages, limit} {
 		if most > 0 && (f.room < 0 || most < f.room) {

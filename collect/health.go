@@ -52,14 +52,18 @@ func (c *crawl) unreachable(n *night, failures []pipeline.FailedPage) error {
 			return blockedBy(failure.URL, &failures[i], "it refused us, and there are no items")
 		}
 	}
+	passing := []string{
+		reasonRobots, reasonMaintenance,
+		string(fetch.Network), string(fetch.Timeout), string(fetch.BrowserLost), string(fetch.Crashed),
+	}
 	lasting := func(f pipeline.FailedPage) bool {
-		passing := []string{reasonRobots, reasonMaintenance, string(fetch.Network), string(fetch.Timeout), string(fetch.BrowserLost), string(fetch.Crashed)}
 		return f.Status < 500 && !slices.Contains(passing, f.Reason)
 	}
 	if slices.ContainsFunc(failures, lasting) {
 		return nil
 	}
-	return pipeline.Stopf(pipeline.RetryLater, "site_down", "the site gave no items: %s: %s. raw.jsonl is untouched", failures[0].URL, failures[0].Message)
+	return pipeline.Stopf(pipeline.RetryLater, "site_down",
+		"the site gave no items: %s: %s. raw.jsonl is untouched", failures[0].URL, failures[0].Message)
 }
 
 // checkHealth refuses a night that looks like a broken job or a broken site.
@@ -72,7 +76,8 @@ func (c *crawl) checkHealth(n *night, before baseline) error {
 		problems = append(problems, fmt.Sprintf("no items from %s, against %s on the last good night%s",
 			words.Count(c.summary.Pages, "page"), words.Number(before.items), c.clues(n)))
 	case float64(count) < float64(before.items)**cmp.Or(health.Items, new(half)):
-		problems = append(problems, fmt.Sprintf("%s against %s on the last good night%s", words.Count(count, "item"), words.Number(before.items), c.clues(n)))
+		problems = append(problems, fmt.Sprintf("%s against %s on the last good night%s",
+			words.Count(count, "item"), words.Number(before.items), c.clues(n)))
 	}
 	for _, now := range n.fills.list {
 		at := before.fills.find(now.Name)
@@ -82,15 +87,21 @@ func (c *crawl) checkHealth(n *night, before baseline) error {
 		// A rare field may well be absent from a few items by chance.
 		const fewestExpected = 3
 		was := before.fills.list[at]
-		if now.Rate() < was.Rate()**cmp.Or(health.Fill, new(half)) && (was.Rate() > half || was.Rate()*float64(now.Of) >= fewestExpected) {
-			problems = append(problems, fmt.Sprintf("the field %s is filled in %s of %s items (%.0f%%), against %s of %s (%.0f%%) on the last good night", now.Name,
-				words.Number(now.Filled), words.Number(now.Of), 100*now.Rate(), words.Number(was.Filled), words.Number(was.Of), 100*was.Rate()))
+		fell := now.Rate() < was.Rate()**cmp.Or(health.Fill, new(half))
+		expected := was.Rate() > half || was.Rate()*float64(now.Of) >= fewestExpected
+		if fell && expected {
+			problems = append(problems, fmt.Sprintf(
+				"the field %s is filled in %s of %s items (%.0f%%), against %s of %s (%.0f%%) on the last good night",
+				now.Name,
+				words.Number(now.Filled), words.Number(now.Of), 100*now.Rate(),
+				words.Number(was.Filled), words.Number(was.Of), 100*was.Rate()))
 		}
 	}
 	if problems == nil {
 		return nil
 	}
-	return pipeline.Stopf(pipeline.BadData, "health", "health check failed: %s. raw.jsonl is untouched", strings.Join(problems, "; "))
+	return pipeline.Stopf(pipeline.BadData, "health",
+		"health check failed: %s. raw.jsonl is untouched", strings.Join(problems, "; "))
 }
 
 // clues says where missing items may have gone.

@@ -69,7 +69,8 @@ func (h *host) noteRefusal(kind *pageType, refusal *pipeline.FailedPage) {
 
 func blockedBy(origin string, refusal *pipeline.FailedPage, how string) error {
 	return pipeline.Stopf(pipeline.RetryLater, pipeline.Blocked,
-		"blocked by the site %s: %s (%s). raw.jsonl is untouched. Try later, with a slower pace", origin, how, refusal.Message)
+		"blocked by the site %s: %s (%s). raw.jsonl is untouched. Try later, with a slower pace",
+		origin, how, refusal.Message)
 }
 
 // blockage returns an error if the refusals, the latest of that type, amount to a block.
@@ -78,6 +79,7 @@ func (h *host) blockage(kind *pageType) error {
 	if !proven && h.refusalsOfType[kind] < refusalsOfTypeToBlock {
 		return nil
 	}
-	return fmt.Errorf("%w; if these pages are simply closed to visitors, --accept goes on past them",
-		blockedBy(h.origin, h.lastRefusal, "it refused "+words.Count(max(h.refusals, h.refusalsOfType[kind]), "page")+" in a row"))
+	refused := words.Count(max(h.refusals, h.refusalsOfType[kind]), "page")
+	blocked := blockedBy(h.origin, h.lastRefusal, "it refused "+refused+" in a row")
+	return fmt.Errorf("%w; if these pages are simply closed to visitors, --accept goes on past them", blocked)
 }

@@ -19,7 +19,9 @@ import (
 // compileIdentity settles how the crawl presents itself, and which of that is secret.
 func (p *Plan) compileIdentity() error {
 	c, id := p.config, &p.identity
-	id.UserAgent, id.Language, id.Timeout = cmp.Or(c.UserAgent, version.UserAgent), cmp.Or(c.Locale.Tag(), "en-US"), c.Timeout.Std()
+	id.UserAgent = cmp.Or(c.UserAgent, version.UserAgent)
+	id.Language = cmp.Or(c.Locale.Tag(), "en-US")
+	id.Timeout = c.Timeout.Std()
 	secrets := slices.Clone(c.File().Secrets)
 	id.Headers = http.Header{}
 	for _, header := range c.Headers {
@@ -53,7 +55,8 @@ func (p *Plan) compileIdentity() error {
 	} else if first, _ := url.Parse(p.seeds[0].url); first != nil {
 		id.Proxy, err = http.ProxyFromEnvironment(&http.Request{URL: first})
 	}
-	if err != nil || id.Proxy != nil && (id.Proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, id.Proxy.Scheme)) {
+	schemes := []string{"http", "https", "socks5", "socks5h"}
+	if err != nil || id.Proxy != nil && (id.Proxy.Host == "" || !slices.Contains(schemes, id.Proxy.Scheme)) {
 		return c.Key("proxy").Errorf("write the proxy as http://HOST:PORT, https://HOST:PORT or socks5://HOST:PORT")
 	}
 	if id.Proxy != nil {

@@ -14,7 +14,15 @@ import (
 
 // judge says what a fetch amounts to, and whether a failure is worth another try.
 func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transient bool) {
-	v = &visit{URL: t.url, Type: t.kind.name, Sitemap: t.sitemap, Outcome: fetched, Rules: t.kind.rules, Recipe: t.kind.recipe, Hint: t.hint}
+	v = &visit{
+		URL:     t.url,
+		Type:    t.kind.name,
+		Sitemap: t.sitemap,
+		Outcome: fetched,
+		Rules:   t.kind.rules,
+		Recipe:  t.kind.recipe,
+		Hint:    t.hint,
+	}
 	status := 0
 	if page != nil {
 		status, v.Truncated = page.Status, page.Truncated
@@ -39,6 +47,10 @@ func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transien
 		v.fail(reason, status, fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
 	}
 	loggingIn := r.plan.config.Login != nil && !t.sitemap
+	readsAsChallenge := found.sign == extract.Challenge && (!found.guest || status >= 300) && status < 500
+	markedAsChallenge := page != nil && page.Header.Get("Cf-Mitigated") == "challenge"
+	refusedAsGuest := status == http.StatusUnauthorized || status == http.StatusForbidden && found.guest
+	sentOffSite := known != nil && known.Kind == fetch.OffSite
 
 	switch {
 	case status == http.StatusNotFound || status == http.StatusGone:
@@ -47,9 +59,9 @@ func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transien
 		}
 	case status == http.StatusTooManyRequests:
 		failByStatus(reasonRateLimit)
-	case found.sign == extract.Challenge && (!found.guest || status >= 300) && status < 500 || page != nil && page.Header.Get("Cf-Mitigated") == "challenge":
+	case readsAsChallenge || markedAsChallenge:
 		v.fail(reasonChallenge, status, "the site answered with a challenge for bots")
-	case loggingIn && (status == http.StatusUnauthorized || status == http.StatusForbidden && found.guest || known != nil && known.Kind == fetch.OffSite):
+	case loggingIn && (refusedAsGuest || sentOffSite):
 		v.fail(reasonGuest, status, "the page is refused to us as to a guest")
 	case status == http.StatusForbidden || status == http.StatusUnauthorized:
 		failByStatus(reasonRefused)
@@ -63,7 +75,8 @@ func (r *reader) judge(t *task, page *fetch.Page, err error) (v *visit, transien
 	case unreadable != nil:
 		v.fail(reasonUnreadable, status, unreadable.Error())
 	case loggingIn && found.guest:
-		v.fail(reasonGuest, status, fmt.Sprintf("nothing matches %q, so this is a guest's page", r.plan.config.Login.Check.Text))
+		check := r.plan.config.Login.Check.Text
+		v.fail(reasonGuest, status, fmt.Sprintf("nothing matches %q, so this is a guest's page", check))
 	default:
 		v.Result = found.Result
 	}
@@ -79,7 +92,8 @@ func (v *visit) noteError(t *task, err *fetch.Error, plan *Plan) (transient bool
 	default:
 		v.fail(string(err.Kind), 0, plan.secrets.Message(err.Message))
 	}
-	return slices.Contains([]fetch.Kind{fetch.Network, fetch.Timeout, fetch.Missing, fetch.Crashed, fetch.BrowserLost}, err.Kind)
+	passing := []fetch.Kind{fetch.Network, fetch.Timeout, fetch.Missing, fetch.Crashed, fetch.BrowserLost}
+	return slices.Contains(passing, err.Kind)
 }
 
 // protect keeps an empty or failed page from costing the items that it had before.
@@ -87,7 +101,8 @@ func (v *visit) protect(kind *pageType, earlier *visit) {
 	if earlier == nil || earlier.Type != v.Type {
 		return
 	}
-	if isList := v.Sitemap || kind.Each != nil || kind.Fields == nil; isList && earlier.Outcome == fetched && len(earlier.Items)+len(earlier.Links) > 0 {
+	isList := v.Sitemap || kind.Each != nil || kind.Fields == nil
+	if isList && earlier.Outcome == fetched && len(earlier.Items)+len(earlier.Links) > 0 {
 		v.Emptied = v.Outcome != failed && len(v.Items)+len(v.Links) == 0
 	}
 	if len(earlier.Items) == 0 {

@@ -86,7 +86,8 @@ func (c *crawl) gather(spool *jsonl.Appender) (*night, error) {
 		}
 		for _, link := range v.Links {
 			page, _, _ := strings.Cut(link.URL, "#")
-			if next := cmp.Or(c.tasks[link.URL], c.tasks[page], c.arrived[link.URL]); next != nil && next.kind.name == link.Type {
+			next := cmp.Or(c.tasks[link.URL], c.tasks[page], c.arrived[link.URL])
+			if next != nil && next.kind.name == link.Type {
 				reach(next, link.Card)
 			} else {
 				reach(next, nil)
@@ -100,7 +101,8 @@ func (c *crawl) gather(spool *jsonl.Appender) (*night, error) {
 		// The last page of a range, though, comes and goes with the number of items.
 		if v.Emptied && !c.options.Accept && (t.vital || t.depth > 0) {
 			n.partial = max(n.partial, hollow)
-			c.options.Reporter.Say("%s lists nothing, but did last time; what it listed is not marked gone unless that lasts", t.url)
+			c.options.Reporter.Say("%s lists nothing, but did last time; "+
+				"what it listed is not marked gone unless that lasts", t.url)
 		}
 		if v.Outcome == disallowed {
 			n.missed(t.url, c.worker.last.recall(t.url))

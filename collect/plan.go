@@ -56,8 +56,12 @@ type seed struct {
 
 // Compile checks a config.
 func Compile(config *Config) (*Plan, error) {
-	p := &Plan{config: config, retry: pace.Retry{Retries: config.Retries, First: config.Backoff.Std(), MaxWait: config.MaxWait.Std()}}
-	for _, part := range []func() error{p.compileTypes, p.compileIDs, p.compileSeeds, p.compileIdentity, p.compileBrowser} {
+	p := &Plan{
+		config: config,
+		retry:  pace.Retry{Retries: config.Retries, First: config.Backoff.Std(), MaxWait: config.MaxWait.Std()},
+	}
+	parts := []func() error{p.compileTypes, p.compileIDs, p.compileSeeds, p.compileIdentity, p.compileBrowser}
+	for _, part := range parts {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -77,13 +81,19 @@ func (p *Plan) compileTypes() (err error) {
 		if err := cmp.Or(page.Compile(page.Pos, c.Pages.Names()), browser.CheckActions(page.Actions)); err != nil {
 			return err
 		}
-		t := &pageType{PageConfig: page, name: c.Pages[i].Name, render: cmp.Or(page.Render, c.Render), xhr: page.XHRPatterns()}
+		t := &pageType{
+			PageConfig: page,
+			name:       c.Pages[i].Name,
+			render:     cmp.Or(page.Render, c.Render),
+			xhr:        page.XHRPatterns(),
+		}
 		needsBrowser := page.Actions != nil || page.Scrolls() || t.xhr != nil
 		switch {
 		case page.Fields == nil && page.Follow == nil:
 			return page.Errorf("the page type %s needs fields, follow or both", t.name)
 		case needsBrowser && t.render == byHTTP:
-			return page.Errorf("actions, scroll and xhr need a browser; add render: browser to the page type %s", t.name)
+			return page.Errorf("actions, scroll and xhr need a browser; "+
+				"add render: browser to the page type %s", t.name)
 		case needsBrowser:
 			t.render = byBrowser
 		}
@@ -119,7 +129,8 @@ func (p *Plan) compileIDs() error {
 		}
 		for _, name := range t.ID {
 			if !slices.Contains(names, name) && name != "url" {
-				return t.Key("id").Errorf("id names %q, which is not a field of %s; %s", name, t.name, jobfile.Suggest(name, names))
+				hint := jobfile.Suggest(name, names)
+				return t.Key("id").Errorf("id names %q, which is not a field of %s; %s", name, t.name, hint)
 			}
 		}
 		if !slices.Contains(names, "id") {
@@ -141,7 +152,8 @@ func (p *Plan) compileSeeds() error {
 	for i, start := range slices.Concat(c.Start, c.Sitemap) {
 		kind := p.typeNamed(cmp.Or(start.Type, p.types[0].name))
 		if kind == nil {
-			return start.Key("type").Errorf("there is no page type %q; %s", start.Type, jobfile.Suggest(start.Type, c.Pages.Names()))
+			hint := jobfile.Suggest(start.Type, c.Pages.Names())
+			return start.Key("type").Errorf("there is no page type %q; %s", start.Type, hint)
 		}
 		addresses, err := urls.Expand(p.maskStart(start.URL))
 		if err != nil {
@@ -152,7 +164,8 @@ func (p *Plan) compileSeeds() error {
 		for _, written := range addresses {
 			address, ok := base.Page(written)
 			if !ok {
-				return start.Errorf("a start must be a full http:// or https:// address; a password goes in headers, not in it")
+				return start.Errorf("a start must be a full http:// or https:// address; " +
+					"a password goes in headers, not in it")
 			}
 			p.seeds = append(p.seeds, seed{address, kind, i >= len(c.Start), len(addresses) > 1})
 			if own := &p.identity.Scope.Own; !slices.Contains(*own, urls.Host(address)) {
@@ -182,7 +195,8 @@ func (p *Plan) compileBrowser() error {
 	}
 	for _, endpoint := range c.Browser.Remote {
 		if scheme, _, _ := strings.Cut(endpoint, "://"); !slices.Contains([]string{"http", "ws", "wss"}, scheme) {
-			return c.Browser.Key("remote").Errorf("write a remote browser as http://HOST:9222, or as its ws:// or wss:// address")
+			return c.Browser.Key("remote").Errorf("write a remote browser as http://HOST:9222, " +
+				"or as its ws:// or wss:// address")
 		}
 	}
 	if c.Login == nil {
@@ -197,10 +211,12 @@ func (p *Plan) compileBrowser() error {
 // follows reports whether a link is within the job.
 func (p *Plan) follows(address string) bool {
 	matches := func(pattern jobfile.Regexp) bool { return pattern.MatchString(address) }
-	return (p.config.Include == nil || slices.ContainsFunc(p.config.Include, matches)) && !slices.ContainsFunc(p.config.Exclude, matches)
+	included := p.config.Include == nil || slices.ContainsFunc(p.config.Include, matches)
+	return included && !slices.ContainsFunc(p.config.Exclude, matches)
 }
 
 // needsBrowser reports whether any page, or the login, is fetched by a browser.
 func (p *Plan) needsBrowser() bool {
-	return p.config.Login != nil && p.config.Login.URL != "" || slices.ContainsFunc(p.types, func(t *pageType) bool { return t.render != byHTTP })
+	hasLoginPage := p.config.Login != nil && p.config.Login.URL != ""
+	return hasLoginPage || slices.ContainsFunc(p.types, func(t *pageType) bool { return t.render != byHTTP })
 }

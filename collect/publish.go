@@ -148,7 +148,8 @@ func (p *publisher) writeNew(item *nightItem, firstSeen string) error {
 
 func (p *publisher) write(body []byte, firstSeen, changed, gone, change string, fields []string) error {
 	p.line = append(p.line[:0], body...)
-	for _, part := range []string{`,"_meta":{"first_seen":`, firstSeen, `,"changed":`, changed, `,"gone":`, gone, "}}"} {
+	meta := []string{`,"_meta":{"first_seen":`, firstSeen, `,"changed":`, changed, `,"gone":`, gone, "}}"}
+	for _, part := range meta {
 		p.line = append(p.line, part...)
 	}
 	jsonl.WriteLine(p.raw, p.line)
@@ -156,7 +157,12 @@ func (p *publisher) write(body []byte, firstSeen, changed, gone, change string, 
 }
 
 func (p *publisher) change(item gjson.Result, change string, fields []string) pipeline.Change {
-	return pipeline.Change{Time: p.summary.Started, ID: json.RawMessage(item.Get("id").Raw), Change: change, Fields: fields}
+	return pipeline.Change{
+		Time:   p.summary.Started,
+		ID:     json.RawMessage(item.Get("id").Raw),
+		Change: change,
+		Fields: fields,
+	}
 }
 
 // differences names the members in which two versions of an item differ.

@@ -29,7 +29,8 @@ type reading struct {
 
 func (r *reader) parse(page *fetch.Page, view []byte, xhr []extract.Exchange) (*extract.Page, error) {
 	text, charset := page.Decode(view, r.plan.charset)
-	return extract.Parse(&r.parser, extract.Source{URL: page.URL, Text: text, Charset: charset, XHR: xhr, Locale: r.plan.config.Locale})
+	source := extract.Source{URL: page.URL, Text: text, Charset: charset, XHR: xhr, Locale: r.plan.config.Locale}
+	return extract.Parse(&r.parser, source)
 }
 
 // read extracts from every view of a page, and keeps each item and link once.

@@ -34,7 +34,10 @@ func (o Options) crawlFolder(name string) string {
 
 // Run crawls and publishes. The summary is complete even if there is an error.
 func (p *Plan) Run(ctx context.Context, options Options) (*pipeline.CollectSummary, error) {
-	summary := &pipeline.CollectSummary{Record: pipeline.NewRecord(pipeline.Collect), Output: options.Folder.Path(pipeline.RawFile)}
+	summary := &pipeline.CollectSummary{
+		Record: pipeline.NewRecord(pipeline.Collect),
+		Output: options.Folder.Path(pipeline.RawFile),
+	}
 	run, err := pipeline.Begin(options.Folder, summary)
 	if err != nil {
 		summary.Conclude(err)
@@ -44,7 +47,9 @@ func (p *Plan) Run(ctx context.Context, options Options) (*pipeline.CollectSumma
 }
 
 // chooseCrawl returns what kind of crawl this is and the folder that it goes in, emptied unless it resumes.
-func (p *Plan) chooseCrawl(options Options, summary *pipeline.CollectSummary) (mode crawlMode, folder string, err error) {
+func (p *Plan) chooseCrawl(
+	options Options, summary *pipeline.CollectSummary,
+) (mode crawlMode, folder string, err error) {
 	folder = options.crawlFolder(currentCrawl)
 	info, err := os.Stat(filepath.Join(folder, journalFile))
 	unfinished := err == nil && info.Size() > 0
@@ -65,7 +70,9 @@ func (p *Plan) chooseCrawl(options Options, summary *pipeline.CollectSummary) (m
 	return mode, folder, os.RemoveAll(folder)
 }
 
-func (p *Plan) collect(ctx context.Context, options Options, summary *pipeline.CollectSummary, run *pipeline.Run) error {
+func (p *Plan) collect(
+	ctx context.Context, options Options, summary *pipeline.CollectSummary, run *pipeline.Run,
+) error {
 	mode, folder, err := p.chooseCrawl(options, summary)
 	if err != nil {
 		return err
@@ -76,7 +83,8 @@ func (p *Plan) collect(ctx context.Context, options Options, summary *pipeline.C
 	}
 	defer w.last.close()
 	if w.last == nil && mode != nightly {
-		return pipeline.Errorf(pipeline.Usage, "--offline and --retry-failed work on the last finished crawl, and there is none yet; run collect without them")
+		return pipeline.Errorf(pipeline.Usage, "--offline and --retry-failed work on the last finished crawl, "+
+			"and there is none yet; run collect without them")
 	}
 	if mode != offline {
 		if w.site, err = p.openSite(ctx, options.Reporter.Say); err != nil {

@@ -37,7 +37,12 @@ func (p *Plan) openSite(ctx context.Context, say func(string, ...any)) (*site, e
 		}
 	}
 	identity := p.guardedIdentity(ctx)
-	s := &site{plan: p, client: fetch.NewClient(identity), pool: browser.NewPool(p.config.Browser, identity, say), say: say}
+	s := &site{
+		plan:   p,
+		client: fetch.NewClient(identity),
+		pool:   browser.NewPool(p.config.Browser, identity, say),
+		say:    say,
+	}
 	s.setCookies(p.cookies)
 	return s, nil
 }
@@ -59,9 +64,12 @@ func admitAll(string) error { return nil }
 // admit holds a redirect to the same rules as a link.
 func (s *site) admit(address string) error {
 	if !s.plan.identity.Scope.Allows(address) {
-		return fetch.Errorf(fetch.OffSite, "it redirects to %s, which is not one of the job's hosts; start there, or add it to hosts", urls.Host(address))
+		return fetch.Errorf(fetch.OffSite,
+			"it redirects to %s, which is not one of the job's hosts; start there, or add it to hosts",
+			urls.Host(address))
 	}
-	if rules, known := s.robots.Load(urls.Origin(address)); known && !rules.(robots.Rules).Allows(urls.Target(address)) {
+	rules, known := s.robots.Load(urls.Origin(address))
+	if known && !rules.(robots.Rules).Allows(urls.Target(address)) {
 		return fetch.Errorf(fetch.Disallowed, "it redirects to a page that robots.txt disallows")
 	}
 	return nil
@@ -117,9 +125,12 @@ func (s *site) renew(ctx context.Context, lapsed int, address string) error {
 	switch {
 	case lapsed != s.logins || s.loginErr != nil:
 	case login.URL == "":
-		s.loginErr = pipeline.Stopf(pipeline.BadAccount, "login", "not logged in: nothing matches %q on %s; export fresh cookies", login.Check.Text, address)
+		s.loginErr = pipeline.Stopf(pipeline.BadAccount, "login",
+			"not logged in: nothing matches %q on %s; export fresh cookies", login.Check.Text, address)
 	case s.logins > 0 && !s.confirmed:
-		s.loginErr = pipeline.Stopf(pipeline.BadAccount, "login", "the login did not work: nothing matches %q on %s; check the password and login.check", login.Check.Text, address)
+		s.loginErr = pipeline.Stopf(pipeline.BadAccount, "login",
+			"the login did not work: nothing matches %q on %s; check the password and login.check",
+			login.Check.Text, address)
 	default:
 		s.say("the session has lapsed; logging in")
 		s.loginErr = s.logIn(ctx)
@@ -131,7 +142,10 @@ func (s *site) logIn(ctx context.Context) error {
 	login := s.plan.config.Login
 	// A login may pass through another host.
 	order := browser.Order{
-		Request: fetch.Request{URL: login.URL, Admit: admitAll}, Recipe: browser.Recipe{Actions: login.Actions}, LoggedIn: login.Check, IsLogin: true,
+		Request:  fetch.Request{URL: login.URL, Admit: admitAll},
+		Recipe:   browser.Recipe{Actions: login.Actions},
+		LoggedIn: login.Check,
+		IsLogin:  true,
 	}
 	tab, err := s.pool.Acquire(order)
 	if err != nil {
@@ -150,7 +164,8 @@ func (s *site) logIn(ctx context.Context) error {
 		cookies, err = tab.Cookies()
 	}
 	if err != nil {
-		return pipeline.Stopf(pipeline.RetryLater, "login", "the login page is not available: %s", s.plan.secrets.Message(err.Error()))
+		reason := s.plan.secrets.Message(err.Error())
+		return pipeline.Stopf(pipeline.RetryLater, "login", "the login page is not available: %s", reason)
 	}
 	s.setCookies(cookies)
 	s.logins, s.confirmed = s.logins+1, false

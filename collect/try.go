@@ -49,7 +49,8 @@ func (p *Plan) Try(ctx context.Context, address, typeName string, say func(strin
 	if p.config.Robots {
 		rules, _, err := w.site.fetchRobots(ctx, urls.Origin(t.url))
 		if err != nil {
-			return nil, pipeline.Errorf(pipeline.RetryLater, "robots.txt is not available, which means not now: %w", err)
+			return nil, pipeline.Errorf(pipeline.RetryLater,
+				"robots.txt is not available, which means not now: %w", err)
 		}
 		if !rules.Allows(urls.Target(t.url)) {
 			return nil, pipeline.Errorf(pipeline.BadData, "robots.txt disallows %s", t.url)
@@ -83,7 +84,8 @@ func (p *Plan) trialTask(address, typeName string) (*task, error) {
 	}
 	if typeName != "" {
 		if t.kind = p.typeNamed(typeName); t.kind == nil {
-			return nil, pipeline.Errorf(pipeline.Usage, "there is no page type %q; %s", typeName, jobfile.Suggest(typeName, p.config.Pages.Names()))
+			hint := jobfile.Suggest(typeName, p.config.Pages.Names())
+			return nil, pipeline.Errorf(pipeline.Usage, "there is no page type %q; %s", typeName, hint)
 		}
 	}
 	return t, nil
@@ -152,7 +154,8 @@ func (w *visitor) likeliestType(ctx context.Context, address string) (*pageType,
 		found, _ := w.read(kind, page)
 		sought := len(kind.Fields) + len(kind.Follow)
 		missing := len(emptyFields(kind, found.Result)) + len(emptyFollows(kind, found.Result))
-		if score := float64(sought-missing) / float64(sought); score > bestScore || score == bestScore && len(kind.Fields) > len(best.Fields) {
+		score := float64(sought-missing) / float64(sought)
+		if score > bestScore || score == bestScore && len(kind.Fields) > len(best.Fields) {
 			best, bestScore = kind, score
 		}
 	}
@@ -216,7 +219,8 @@ func (trial *Trial) describe(t *task, v *visit, f *frontier) {
 		}
 	}
 	if outside := len(v.Links) - len(trial.Links); outside > 0 {
-		advise(words.Count(outside, "link") + " would not be followed: files, other hosts, or outside include and exclude")
+		advise(words.Count(outside, "link") +
+			" would not be followed: files, other hosts, or outside include and exclude")
 	}
 	for _, name := range emptyFollows(t.kind, v.Result) {
 		advise("follow finds no link to a page of type " + name)
@@ -225,6 +229,7 @@ func (trial *Trial) describe(t *task, v *visit, f *frontier) {
 		advise(words.Count(len(v.Lacking), "item") + " left out for lack of the required field " + v.Lacking[0])
 	}
 	if t.kind.Each != nil && t.kind.ID == nil {
-		advise("these items have no id, so any edit makes one gone and another new; add id: with a field that tells them apart")
+		advise("these items have no id, so any edit makes one gone and another new; " +
+			"add id: with a field that tells them apart")
 	}
 }

@@ -74,7 +74,13 @@ func (v *visit) address() string {
 
 func (v *visit) fail(reason string, status int, message string) {
 	v.Outcome = failed
-	v.Failure = &pipeline.FailedPage{URL: v.URL, Type: v.Type, Reason: reason, Status: status, Message: words.Excerpt(message, 300)}
+	v.Failure = &pipeline.FailedPage{
+		URL:     v.URL,
+		Type:    v.Type,
+		Reason:  reason,
+		Status:  status,
+		Message: words.Excerpt(message, 300),
+	}
 }
 
 func (v *visit) failedFor(reasons ...string) bool {

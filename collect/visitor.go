@@ -69,9 +69,11 @@ func (w *visitor) do(ctx context.Context, e *errand) {
 
 func (w *visitor) fetchRobots(ctx context.Context, e *errand) {
 	rules, page, err := w.site.fetchRobots(ctx, e.url)
-	if e.robots = rules; err != nil {
+	e.robots = rules
+	if err != nil {
+		reason := w.plan.secrets.Message(err.Error())
 		e.visit = &visit{}
-		e.visit.fail(reasonRobots, 0, "robots.txt is not available, which means not now: "+w.plan.secrets.Message(err.Error()))
+		e.visit.fail(reasonRobots, 0, "robots.txt is not available, which means not now: "+reason)
 	}
 	if page != nil {
 		e.wait = pace.RetryAfter(page.Header, time.Now())
@@ -89,23 +91,35 @@ func (w *visitor) recall(e *errand) error {
 		return nil
 	case w.mode == offline:
 	case w.mode == retryFailed && v.Outcome != failed && !v.Carried:
-	case v.Outcome != fetched || v.Recipe != e.kind.recipe || e.hint == "" || v.Hint != e.hint || time.Since(v.Fetched) >= e.kind.SkipUnchanged.Std():
+	case !v.standsFor(e.task):
 		return nil
 	}
 	e.reused = true
 	return w.reuse(e, v, w.last)
 }
 
+// standsFor reports whether skip_unchanged lets an earlier visit answer a task.
+func (v *visit) standsFor(t *task) bool {
+	unchanged := v.Recipe == t.kind.recipe && t.hint != "" && v.Hint == t.hint
+	return v.Outcome == fetched && unchanged && time.Since(v.Fetched) < t.kind.SkipUnchanged.Std()
+}
+
 // reuse makes an earlier visit the errand's, extracting again from its stored page if the job has changed.
 func (w *visitor) reuse(e *errand, earlier *visit, from *journal) (err error) {
 	v := earlier
-	if outdated := earlier.Rules != e.kind.rules || earlier.Type != e.kind.name; earlier.Outcome == fetched && (outdated || w.mode == offline) || earlier.failedFor(reasonEmpty) {
+	outdated := earlier.Rules != e.kind.rules || earlier.Type != e.kind.name
+	if earlier.Outcome == fetched && (outdated || w.mode == offline) || earlier.failedFor(reasonEmpty) {
 		page := from.pages.load(earlier.Stored)
 		if page == nil {
 			return nil
 		}
 		v, _ = w.judge(e.task, page, nil)
-		v.Recipe, v.Hint, v.Fetched, v.ETag, v.Modified, v.Unchecked = earlier.Recipe, earlier.Hint, earlier.Fetched, earlier.ETag, earlier.Modified, earlier.Unchecked
+		v.Recipe = earlier.Recipe
+		v.Hint = earlier.Hint
+		v.Fetched = earlier.Fetched
+		v.ETag = earlier.ETag
+		v.Modified = earlier.Modified
+		v.Unchecked = earlier.Unchecked
 		v.protect(e.kind, earlier)
 		v.Emptied = v.Emptied || earlier.Emptied && len(v.Items)+len(v.Links) == 0
 		w.evidence.keep(v, page, nil)
@@ -117,7 +131,9 @@ func (w *visitor) reuse(e *errand, earlier *visit, from *journal) (err error) {
 }
 
 // get fetches a page. The caller releases the tab, if there is one.
-func (w *visitor) get(ctx context.Context, e *errand, request fetch.Request) (page *fetch.Page, tab *browser.Tab, err error) {
+func (w *visitor) get(
+	ctx context.Context, e *errand, request fetch.Request,
+) (page *fetch.Page, tab *browser.Tab, err error) {
 	request.URL, request.Admit = w.plan.unmasked(e.url), w.site.admit
 	order := browser.Order{Request: request, Recipe: e.kind.Recipe, XHR: e.kind.xhr, Keys: w.keys(e.kind)}
 	if login := w.plan.config.Login; login != nil {
@@ -153,10 +169,11 @@ func (w *visitor) fetch(ctx context.Context, e *errand) error {
 	if earlier != nil && earlier.Outcome == fetched && earlier.Final == "" && earlier.Recipe == e.kind.recipe {
 		request.ETag, request.Modified = earlier.ETag, earlier.Modified
 	}
+	conditional := request.ETag+request.Modified != ""
 	page, tab, err := w.get(ctx, e, request)
 	if tab != nil {
 		defer tab.Release()
-	} else if err == nil && e.err == nil && page.Status == http.StatusNotModified && request.ETag+request.Modified != "" {
+	} else if err == nil && e.err == nil && page.Status == http.StatusNotModified && conditional {
 		earlier.Hint, earlier.Fetched, earlier.Emptied, e.reused = e.hint, time.Now().UTC(), false, true
 		if err := w.reuse(e, earlier, w.last); err != nil || e.visit != nil {
 			return err

@@ -34,7 +34,9 @@ func (b *bench) checkProducts(name string, count int) {
 	check(jsonl.EachLine(b.path(name), func(line jsonl.Line) bool {
 		var got [4]string
 		for i, field := range []string{"title", "price", "sku", "stock"} {
-			got[i] = jsonl.View(line.Bytes).Get(field).Str + jsonl.View(line.Bytes).Get(strings.ToUpper(field[:1])+field[1:]).Str
+			item := jsonl.View(line.Bytes)
+			capitalised := strings.ToUpper(field[:1]) + field[1:]
+			got[i] = item.Get(field).Str + item.Get(capitalised).Str
 		}
 		number, _ := strconv.Atoi(strings.TrimPrefix(got[0], "Product "))
 		if got != product(number) || seen[number] || number < 1 || number > count {
@@ -63,9 +65,15 @@ func (b *bench) firstNight(shop *httptest.Server, render string, count int) meas
 func (b *bench) race(render string, count int, peer string, target float64, command ...string) measurement {
 	shop := newShop(false)
 	defer shop.Close()
-	ours := b.row(fmt.Sprintf("thresh, %d pages", count), count, b.median(func() measurement { return b.firstNight(shop, render, count) }))
+	crawl := func() measurement { return b.firstNight(shop, render, count) }
+	ours := b.row(fmt.Sprintf("thresh, %d pages", count), count, b.median(crawl))
 	if !slices.Contains(command, "") {
-		env := []string{"START=" + startOf(shop, render, count), "C=4", "OUT=peer.jsonl", "XFLAGS=--in-process-gpu --enable-features=NetworkServiceInProcess2"}
+		env := []string{
+			"START=" + startOf(shop, render, count),
+			"C=4",
+			"OUT=peer.jsonl",
+			"XFLAGS=--in-process-gpu --enable-features=NetworkServiceInProcess2",
+		}
 		b.ratio(peer, b.row(peer, count, b.median(func() measurement {
 			defer b.checkProducts("peer.jsonl", count)
 			return b.measure(env, command[0], command[1:]...)
@@ -94,17 +102,21 @@ func (b *bench) collectSecondNight() {
 func (b *bench) collectScale() {
 	shop := newShop(false)
 	defer shop.Close()
-	b.growth(b.row("3,000 pages", 3000, b.firstNight(shop, "http", 3000)), b.row("30,000 pages", 30_000, b.firstNight(shop, "http", 30_000)))
+	small := b.row("3,000 pages", 3000, b.firstNight(shop, "http", 3000))
+	large := b.row("30,000 pages", 30_000, b.firstNight(shop, "http", 30_000))
+	b.growth(small, large)
 }
 
 func (b *bench) collectSoak() {
 	shop := newShop(false)
 	defer shop.Close()
-	small, large := b.row("200 pages", 200, b.firstNight(shop, "browser", 200)), b.row("2,000 pages", 2000, b.firstNight(shop, "browser", 2000))
+	small := b.row("200 pages", 200, b.firstNight(shop, "browser", 200))
+	large := b.row("2,000 pages", 2000, b.firstNight(shop, "browser", 2000))
 	b.growth(small, large)
 	half := len(large.trend) * 3 / 5 // the first samples come faster
 	early, late := slices.Max(large.trend[:half]), slices.Max(large.trend[half:])
-	b.verdict(late <= early*11/10, "memory peaks at %d MB in the first half, and %d MB in the second; it should level off", early, late)
+	b.verdict(late <= early*11/10,
+		"memory peaks at %d MB in the first half, and %d MB in the second; it should level off", early, late)
 }
 
 // collectManual crawls pages, and uses selectors, that nothing was tuned to.
@@ -121,7 +133,8 @@ func (b *bench) collectManual() {
 		{"XPath", `{title: {xpath: //title}, code: {xpath: "//pre[contains(., 'SELECT')]", all: true}}`},
 		{"main content as Markdown", `{title: title, body: {main: true, format: markdown}}`},
 	} {
-		b.job("collect: {start: '%s/', render: http, pace: 0, pages: {page: {follow: {page: a}, fields: %s}}}", site.URL, c[1])
+		const job = "collect: {start: '%s/', render: http, pace: 0, pages: {page: {follow: {page: a}, fields: %s}}}"
+		b.job(job, site.URL, c[1])
 		b.remove("data")
 		m, pages := b.threshOnce("collect"), 0
 		check(jsonl.EachLine(b.path(rawFile), func(jsonl.Line) bool { pages++; return true }))

@@ -49,10 +49,15 @@ func main() {
 	runs := flag.Int("runs", 3, "runs of each short measurement; the median is shown")
 	flag.Parse()
 
-	b := &bench{thresh: must(filepath.Abs(*thresh)), runs: *runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	b := &bench{
+		thresh: must(filepath.Abs(*thresh)),
+		runs:   *runs,
+		table:  tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0),
+	}
 	b.peers = peers{source: *peersDir, built: filepath.Join(filepath.Dir(b.thresh), "peers")}
 	adoptOrphans()
-	fmt.Printf("%d cores. CPU and peak memory (PSS; heap is its anonymous part) cover each process tree.\n", runtime.NumCPU())
+	fmt.Printf("%d cores. CPU and peak memory (PSS; heap is its anonymous part) cover each process tree.\n",
+		runtime.NumCPU())
 	picked := regexp.MustCompile(*only)
 	for _, scenario := range scenarios {
 		if !picked.MatchString(scenario.name) {
@@ -95,7 +100,8 @@ func (b *bench) row(label string, units int, m measurement) measurement {
 	if m.memory > 0 {
 		memory = fmt.Sprintf("%d MB, heap %d MB", m.memory, m.heap)
 	}
-	fmt.Fprintf(b.table, "  %s\t%.2f s\t%.0f/s\tCPU %.2f s\t%s\n", label, m.seconds, float64(units)/m.seconds, m.cpu, memory)
+	rate := float64(units) / m.seconds
+	fmt.Fprintf(b.table, "  %s\t%.2f s\t%.0f/s\tCPU %.2f s\t%s\n", label, m.seconds, rate, m.cpu, memory)
 	return m
 }
 
@@ -106,7 +112,8 @@ func (b *bench) verdict(met bool, format string, args ...any) {
 }
 
 func (b *bench) ratio(peer string, theirs, ours measurement, target float64) {
-	b.verdict(theirs.seconds/ours.seconds >= target, "%.1fx %s; the target is %gx", theirs.seconds/ours.seconds, peer, target)
+	speedup := theirs.seconds / ours.seconds
+	b.verdict(speedup >= target, "%.1fx %s; the target is %gx", speedup, peer, target)
 }
 
 func (b *bench) growth(small, large measurement) {

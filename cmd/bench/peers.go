@@ -43,7 +43,8 @@ func (p peers) benthos() string {
 }
 
 func (p peers) crawlee() string {
-	if modules := p.ready("Crawlee", "crawl/peers", "node_modules", "npm", "install", "--ignore-scripts"); modules != "" {
+	modules := p.ready("Crawlee", "crawl/peers", "node_modules", "npm", "install", "--ignore-scripts")
+	if modules != "" {
 		return filepath.Join(filepath.Dir(modules), "crawlee.mjs")
 	}
 	return ""

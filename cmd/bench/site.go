@@ -17,11 +17,17 @@ import (
 
 // product is what every crawler must extract for a product's number.
 func product(n int) [4]string {
-	return [4]string{fmt.Sprint("Product ", n), fmt.Sprintf("$%d.%02d", 5+n%500, n%100), fmt.Sprintf("SKU-%06d", n), fmt.Sprint(n*7%90, " in stock")}
+	return [4]string{
+		fmt.Sprint("Product ", n),
+		fmt.Sprintf("$%d.%02d", 5+n%500, n%100),
+		fmt.Sprintf("SKU-%06d", n),
+		fmt.Sprint(n*7%90, " in stock"),
+	}
 }
 
 func prose(random *rand.Rand, count int) string {
-	vocabulary := strings.Fields("arrived early sturdy frame easy assembly warm finish smaller than expected drawer runs smoothly would buy again café")
+	vocabulary := strings.Fields("arrived early sturdy frame easy assembly warm finish smaller than expected " +
+		"drawer runs smoothly would buy again café")
 	words := make([]string, count)
 	for i := range words {
 		words[i] = vocabulary[random.IntN(len(vocabulary))]
@@ -41,20 +47,29 @@ func repeat(count int, piece func(i int) string) string {
 // /s/list/COUNT/1 is rendered on the server, and /j/list/COUNT/1 by a 150 KB
 // script, from a request that takes 20 ms.
 func newShop(validators bool) *httptest.Server {
-	const head = `<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Shop</title><link rel="icon" href="data:,"><link rel="stylesheet" href="/shop.css"></head><body>`
+	const head = `<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Shop</title>` +
+		`<link rel="icon" href="data:,"><link rel="stylesheet" href="/shop.css"></head><body>`
 	const perList, tail = 50, "</body></html>"
 	random := rand.New(rand.NewPCG(1, 1))
 	menu := "<nav><ul>" + repeat(60, func(i int) string {
 		return fmt.Sprintf(`<li class="menu-item"><a class="category" href="/c/%d">%s</a></li>`, i, prose(random, 2))
 	}) + "</ul></nav>"
 	reviews := repeat(70, func(i int) string {
-		return fmt.Sprintf(`<div class="review"><div class="by"><span class="name">buyer%d</span><span class="stars" data-n="5">*****</span></div><p class="text">%s</p></div>`, i, prose(random, 36))
+		return fmt.Sprintf(`<div class="review"><div class="by"><span class="name">buyer%d</span>`+
+			`<span class="stars" data-n="5">*****</span></div><p class="text">%s</p></div>`, i, prose(random, 36))
 	})
+	style := "nav ul{display:flex;flex-wrap:wrap}.review{margin:8px}" + repeat(400, func(i int) string {
+		return fmt.Sprintf(".a%d .b%[1]d{padding:%[1]dpx}\n", i)
+	})
+	parts := repeat(1250, func(i int) string {
+		return fmt.Sprintf("parts.push(function p%d(n){const s=%q;"+
+			"for(let i=0;i<4;i++)n=(n*33+s.length+i)%%999983;return n});\n", i, prose(random, 4))
+	})
+	script := "const parts=[];" + parts + `window.total=parts.reduce((n,f)=>f(n),1);` +
+		`fetch('/part'+location.pathname).then(r=>r.text()).then(h=>document.getElementById('app').innerHTML=h)`
 	assets := map[string][2]string{
-		"/shop.css": {"text/css", "nav ul{display:flex;flex-wrap:wrap}.review{margin:8px}" + repeat(400, func(i int) string { return fmt.Sprintf(".a%d .b%[1]d{padding:%[1]dpx}\n", i) })},
-		"/shop.js": {"text/javascript", "const parts=[];" + repeat(1250, func(i int) string {
-			return fmt.Sprintf("parts.push(function p%d(n){const s=%q;for(let i=0;i<4;i++)n=(n*33+s.length+i)%%999983;return n});\n", i, prose(random, 4))
-		}) + `window.total=parts.reduce((n,f)=>f(n),1);fetch('/part'+location.pathname).then(r=>r.text()).then(h=>document.getElementById('app').innerHTML=h)`},
+		"/shop.css": {"text/css", style},
+		"/shop.js":  {"text/javascript", script},
 	}
 	content := func(w io.Writer, steps []string) {
 		number, _ := strconv.Atoi(steps[len(steps)-1])
@@ -63,7 +78,8 @@ func newShop(validators bool) *httptest.Server {
 		})
 		if steps[1] == "item" {
 			p := product(number)
-			fmt.Fprintf(w, `%s<main id="ready"><h1 class="title">%s</h1>%s<span class="price">%s</span><span class="sku">%s</span>%s<span class="stock">%s</span></main>`,
+			fmt.Fprintf(w, `%s<main id="ready"><h1 class="title">%s</h1>%s<span class="price">%s</span>`+
+				`<span class="sku">%s</span>%s<span class="stock">%s</span></main>`,
 				menu, p[0], images, p[1], p[2], reviews, p[3])
 			return
 		}

@@ -33,7 +33,8 @@ func (b *bench) items(count int) {
 }
 
 func (b *bench) convertJob(a *api, settings string) {
-	b.job("transform: {input: in.jsonl, steps: [{name: converted, input: raw_text, url: '%s/v1/convert', body: {text: '{{input}}'}, result: result, %s}]}", a.URL, settings)
+	b.job("transform: {input: in.jsonl, steps: [{name: converted, input: raw_text, url: '%s/v1/convert', "+
+		"body: {text: '{{input}}'}, result: result, %s}]}", a.URL, settings)
 }
 
 func converted(item gjson.Result) bool {
@@ -110,13 +111,15 @@ func (b *bench) transformAuto() {
 	// The bucket starts full, and that first second is no credit to the pacing.
 	held := 100 * (count - limit) / b.row("2,000 items, 50 a second allowed", count, b.convert(count)).seconds / limit
 	refused := 100 * float64(a.refused.Load()) / float64(a.refused.Load()+a.answered.Load())
-	b.verdict(held >= 90 && refused < 2, "%.0f%% of the limit, %.1f%% refused; the target is 90%%, under 2%%", held, refused)
+	b.verdict(held >= 90 && refused < 2,
+		"%.0f%% of the limit, %.1f%% refused; the target is 90%%, under 2%%", held, refused)
 }
 
 func (b *bench) transformVectors() {
 	a := newAPI(0, 0)
 	defer a.Close()
-	b.job("transform: {input: in.jsonl, steps: [{name: vector, input: raw_text, url: '%s', pace: 0, body: {input: '{{inputs}}'}, batch: {results: data, index: index}, result: embedding}]}", a.URL)
+	b.job("transform: {input: in.jsonl, steps: [{name: vector, input: raw_text, url: '%s', pace: 0, "+
+		"body: {input: '{{inputs}}'}, batch: {results: data, index: index}, result: embedding}]}", a.URL)
 	embed := func(count int) measurement {
 		b.items(count)
 		b.remove("data")
@@ -126,7 +129,8 @@ func (b *bench) transformVectors() {
 		return b.row(fmt.Sprintf("%d vectors of 1,536 numbers", count), count, b.threshOnce("transform"))
 	}
 	small, large := embed(5000), embed(20_000)
-	b.verdict(large.heap <= small.heap*3/2, "heap %d MB for 100 MB of output, and %d MB for 400 MB; it should not grow with it", small.heap, large.heap)
+	b.verdict(large.heap <= small.heap*3/2,
+		"heap %d MB for 100 MB of output, and %d MB for 400 MB; it should not grow with it", small.heap, large.heap)
 }
 
 func (b *bench) transformMillion() {
@@ -134,6 +138,9 @@ func (b *bench) transformMillion() {
 	defer a.Close()
 	b.convertJob(a, unpaced)
 	fresh := map[int]measurement{}
+	commands := []string{
+		"transform --dry-run", "status", "show", "show 999", "show --where id==999", "export --format csv", "report",
+	}
 	for _, count := range []int{1000, 100_000, 1_000_000} {
 		b.items(count)
 		b.remove("data")
@@ -142,7 +149,7 @@ func (b *bench) transformMillion() {
 		if fresh[count] = b.row(label("all new"), count, b.convert(count)); count == 100_000 {
 			continue
 		}
-		for _, command := range []string{"transform --dry-run", "status", "show", "show 999", "show --where id==999", "export --format csv", "report"} {
+		for _, command := range commands {
 			words := strings.Fields(command)
 			b.row(label(command), count, b.threshOnce(words[0], words[1:]...))
 		}
@@ -151,7 +158,9 @@ func (b *bench) transformMillion() {
 
 	ours := b.row("thresh, 1,000,000 items, nothing to do", 1e6, b.median(func() measurement { return b.convert(1e6) }))
 	if _, err := exec.LookPath("jq"); err == nil {
-		b.ratio("jq", b.row("jq -c . on the input", 1e6, b.median(func() measurement { return b.measure(nil, "jq", "-c", ".", "in.jsonl") })), ours, 2)
+		jq := func() measurement { return b.measure(nil, "jq", "-c", ".", "in.jsonl") }
+		theirs := b.row("jq -c . on the input", 1e6, b.median(jq))
+		b.ratio("jq", theirs, ours, 2)
 	}
 	b.verdict(ours.heap < 400, "%d MB of heap; the target is under 400", ours.heap)
 }

@@ -43,7 +43,8 @@ func pagesOf(t *testing.T, pages ...string) *server {
 
 func TestAJavaScriptOnlySiteReachesTheOutput(t *testing.T) {
 	p, site, api := withBrowser(t), serve(t, shop{count: 25, script: true}.handle), serve(t, upper)
-	p.job("collect:\n  start: %s/list/1\n  pace: 0\n  pages:%stransform:\n  steps:\n%s", site.URL, shopPages, step(api, "input: title"))
+	p.job("collect:\n  start: %s/list/1\n  pace: 0\n  pages:%stransform:\n  steps:\n%s",
+		site.URL, shopPages, step(api, "input: title"))
 	p.thresh(0, "run", "job.yaml", "--json").has("collect.items=25 transform.done=25")
 	equal(t, "the last item", p.lines("output.jsonl")[24].Get("[loud,price]").Raw, `["PRODUCT 25",25]`)
 }
@@ -57,20 +58,25 @@ func TestLateContentIsSeenWithOrWithoutFramesAndWait(t *testing.T) {
 		"<script>setTimeout(() => "+show("timer")+", 700)</script>",
 		"<script>fetch('/slow').then(r => r.text()).then(t => "+show("' + t + '")+")</script>",
 		"<script>requestAnimationFrame(() => requestAnimationFrame(() => "+show("frame")+"))</script>",
-		"<p id=p>x</p><script>new IntersectionObserver(e => e[0].isIntersecting && "+show("lazy")+").observe(p)</script>",
+		"<p id=p>x</p><script>new IntersectionObserver(e => e[0].isIntersecting && "+
+			show("lazy")+").observe(p)</script>",
 		"<script>setTimeout(() => location.href = '/landing', 100)</script>",
 		"<script>alert(1); confirm(2); onbeforeunload = () => 'stay'</script><h1>dialogs</h1>",
 		"<h1>hung image</h1><img src=/hang><script async src=/hang></script>",
 		"<h1>clock</h1><p id=c></p><script>setInterval(() => c.textContent = Date.now(), 10)</script>",
-		"<x-a><b>slotted</b></x-a><script>document.querySelector('x-a').attachShadow({mode: 'closed'}).innerHTML = '<h1>shadow <slot></slot></h1>'</script>",
+		"<x-a><b>slotted</b></x-a><script>document.querySelector('x-a')"+
+			".attachShadow({mode: 'closed'}).innerHTML = '<h1>shadow <slot></slot></h1>'</script>",
 		"<div><template shadowrootmode=open><h1>declared</h1></template></div>",
-		"<script>"+show("' + [Intl.DateTimeFormat().resolvedOptions().timeZone, navigator.language, innerWidth, (1.5).toLocaleString()].join(' ') + '")+"</script>",
+		"<script>"+show("' + [Intl.DateTimeFormat().resolvedOptions().timeZone, "+
+			"navigator.language, innerWidth, (1.5).toLocaleString()].join(' ') + '")+"</script>",
 	)
-	const want = "timer,fetched,frame,lazy,landed,dialogs,hung image,clock,shadow slotted,declared,Asia/Tokyo de-DE 900 1,5"
+	const want = "timer,fetched,frame,lazy,landed,dialogs,hung image,clock,shadow slotted,declared," +
+		"Asia/Tokyo de-DE 900 1,5"
 	for _, frames := range []string{"on-demand", "always"} {
 		for _, pages := range []string{shopPages, strings.Replace(shopPages, "wait: h1", "", 1)} {
 			p.remove("")
-			p.crawl(site, pages, "render: browser", "timeout: 6s", "locale: de-DE", "browser: {timezone: Asia/Tokyo, viewport: 900x600, frames: "+frames+"}")
+			p.crawl(site, pages, "render: browser", "timeout: 6s", "locale: de-DE",
+				"browser: {timezone: Asia/Tokyo, viewport: 900x600, frames: "+frames+"}")
 			p.collect(0)
 			equal(t, "titles with frames "+frames, p.column("raw.jsonl", "title"), want)
 		}
@@ -79,7 +85,9 @@ func TestLateContentIsSeenWithOrWithoutFramesAndWait(t *testing.T) {
 
 // Chromium crashes if two tabs are told to draw at once, and a frame that never ends must not starve the others.
 func TestManyTabsNeedingFrames(t *testing.T) {
-	pages := slices.Repeat([]string{"<script>setTimeout(() => requestAnimationFrame(() => document.body.innerHTML = '<h1>drawn</h1>'), 250)</script>"}, 30)
+	const page = "<script>setTimeout(() => " +
+		"requestAnimationFrame(() => document.body.innerHTML = '<h1>drawn</h1>'), 250)</script>"
+	pages := slices.Repeat([]string{page}, 30)
 	p, site := withBrowser(t), pagesOf(t, pages...)
 	p.crawl(site, shopPages, "render: browser", "retries: 0")
 	p.collect(0).has("items=30 requests=31")
@@ -114,9 +122,11 @@ func TestABrokenPageCostsOnlyItself(t *testing.T) {
 		}
 		return true
 	}}.handle)
-	p.crawl(site, shopPages, "render: browser", "timeout: 3s", "retries: 0", "concurrency: 3", "browser: {args: --js-flags=--max-old-space-size=64}")
+	p.crawl(site, shopPages, "render: browser", "timeout: 3s", "retries: 0", "concurrency: 3",
+		"browser: {args: --js-flags=--max-old-space-size=64}")
 	p.collect(75).has("items=3").says(`nothing matched "h1"`, "kept the page busy", "HTTP 500", "crashed")
-	equal(t, "reasons", p.column("failed-pages.jsonl", "reason"), "timeout,timeout,wait_timeout,http_error,http_error,timeout,browser")
+	equal(t, "reasons", p.column("failed-pages.jsonl", "reason"),
+		"timeout,timeout,wait_timeout,http_error,http_error,timeout,browser")
 	failure := p.lines("failed-pages.jsonl")[2]
 	equal(t, "the kept HTML", strings.Contains(p.read(failure.Get("html").Str), "no heading"), true)
 	equal(t, "the screenshot", strings.HasPrefix(p.read(failure.Get("screenshot").Str), "\x89PNG"), true)
@@ -128,17 +138,22 @@ func TestRecyclingATabKeepsTheSession(t *testing.T) {
 		if x.number == 1 {
 			x.Header().Set("Set-Cookie", "session=1; Path=/")
 		}
-		return answering(403, "", func(string, int) bool { return x.number > 1 && x.request.Header.Get("Cookie") == "" })(x, kind, number)
+		lacksCookie := func(string, int) bool { return x.number > 1 && x.request.Header.Get("Cookie") == "" }
+		return answering(403, "", lacksCookie)(x, kind, number)
 	}}.handle)
-	p.crawl(site, "\n    list: {wait: a, follow: {list: a.next, item: .card a}}\n    item: {wait: h1, fields: {title: h1}}", "render: browser", "concurrency: 1")
+	const pages = "\n    list: {wait: a, follow: {list: a.next, item: .card a}}" +
+		"\n    item: {wait: h1, fields: {title: h1}}"
+	p.crawl(site, pages, "render: browser", "concurrency: 1")
 	p.collect(0).has("items=110")
 }
 
 func TestALoginServesHTTPToo(t *testing.T) {
 	p, members := withBrowser(t), &memberShop{}
 	site := serve(t, members.handle)
-	p.crawl(site, "\n    item: {fields: {sku: {css: script, json: sku}}}", "start: "+site.URL+"/product/{1..30}", "concurrency: 1",
-		"login: {url: '"+site.URL+"/login', check: .logout, actions: [{fill: '#email', value: a@b.example}, {fill: '#password', value: correct-horse}, click: button]}")
+	const pages = "\n    item: {fields: {sku: {css: script, json: sku}}}"
+	login := "login: {url: '" + site.URL + "/login', check: .logout, " +
+		"actions: [{fill: '#email', value: a@b.example}, {fill: '#password', value: correct-horse}, click: button]}"
+	p.crawl(site, pages, "start: "+site.URL+"/product/{1..30}", "concurrency: 1", login)
 	p.collect(0).has("items=30")
 	equal(t, "logins", members.logins, 2)
 }
@@ -146,7 +161,8 @@ func TestALoginServesHTTPToo(t *testing.T) {
 func TestLegacyEncodingsReadAlikeBothWays(t *testing.T) {
 	for charset, text := range map[string]string{"Shift_JIS": "①髙橋㈱ ～ソ", "EUC-JP": "日本語の表", "windows-1252": "café €"} {
 		encoding, _ := htmlindex.Get(charset)
-		page, _ := encoding.NewEncoder().String(fmt.Sprintf(`<meta charset="%s"><h1>%s</h1><a href="?q=%[2]s">`, charset, text))
+		source := fmt.Sprintf(`<meta charset="%s"><h1>%s</h1><a href="?q=%[2]s">`, charset, text)
+		page, _ := encoding.NewEncoder().String(source)
 		p, site := withBrowser(t), serve(t, func(x *exchange) {
 			x.Header().Set("Content-Type", "text/html")
 			x.reply(200, "%s", page)
@@ -160,21 +176,41 @@ func TestLegacyEncodingsReadAlikeBothWays(t *testing.T) {
 }
 
 func TestListsComeOutWhole(t *testing.T) {
-	const rows = "const rows = (from, to) => Array.from({length: Math.min(to, 50) - from}, (_, i) => `<li style='height:40px'>${from + i}</li>`).join('');"
+	const rows = "const rows = (from, to) => Array.from({length: Math.min(to, 50) - from}, " +
+		"(_, i) => `<li style='height:40px'>${from + i}</li>`).join('');"
 	for name, c := range map[string]struct{ page, scroll string }{
-		"recycled in a box": {`<div id=box style="height:300px;overflow:auto"><div style="height:2000px;position:relative"><ul id=list style="position:absolute;margin:0"></ul></div></div><script>` + rows +
-			`(box.onscroll = () => { const first = Math.floor(box.scrollTop / 40); list.style.top = first * 40 + 'px'; list.innerHTML = rows(first, first + 10) })()</script>`, "true"},
-		"recycled, fewer than fill the window": {`<div style="height:2600px"><ul id=list style="position:fixed;top:0"></ul></div><script>` + rows +
-			`(onscroll = () => { const first = Math.floor(scrollY / 40); list.innerHTML = rows(first, first + 10) })()</script>`, "true"},
-		"growing": {`<ul id=list></ul><p id=end>…</p><script>` + rows +
-			`const watch = new IntersectionObserver(e => e[0].isIntersecting && setTimeout(() => { const n = list.children.length;
-			if (n < 50) { list.innerHTML += rows(n, n + 10); watch.unobserve(end); watch.observe(end) } }, 150)); watch.observe(end)</script>`, "true"},
-		"load more": {`<ul id=list></ul><button id=more>more</button><script>` + rows +
-			`(more.onclick = () => fetch('/').then(() => { const n = list.children.length; list.innerHTML += rows(n, n + 10); more.hidden = n == 40 }))()</script>`, "{more: '#more'}"},
+		"recycled in a box": {
+			page: `<div id=box style="height:300px;overflow:auto"><div style="height:2000px;position:relative">` +
+				`<ul id=list style="position:absolute;margin:0"></ul></div></div><script>` + rows +
+				`(box.onscroll = () => { const first = Math.floor(box.scrollTop / 40); ` +
+				`list.style.top = first * 40 + 'px'; list.innerHTML = rows(first, first + 10) })()</script>`,
+			scroll: "true",
+		},
+		"recycled, fewer than fill the window": {
+			page: `<div style="height:2600px"><ul id=list style="position:fixed;top:0"></ul></div><script>` + rows +
+				`(onscroll = () => { const first = Math.floor(scrollY / 40); ` +
+				`list.innerHTML = rows(first, first + 10) })()</script>`,
+			scroll: "true",
+		},
+		"growing": {
+			page: `<ul id=list></ul><p id=end>…</p><script>` + rows +
+				`const watch = new IntersectionObserver(e => e[0].isIntersecting && ` +
+				`setTimeout(() => { const n = list.children.length;
+			if (n < 50) { list.innerHTML += rows(n, n + 10); watch.unobserve(end); watch.observe(end) } }, 150)); ` +
+				`watch.observe(end)</script>`,
+			scroll: "true",
+		},
+		"load more": {
+			page: `<ul id=list></ul><button id=more>more</button><script>` + rows +
+				`(more.onclick = () => fetch('/').then(() => { const n = list.children.length; ` +
+				`list.innerHTML += rows(n, n + 10); more.hidden = n == 40 }))()</script>`,
+			scroll: "{more: '#more'}",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, site := withBrowser(t), serve(t, func(x *exchange) { x.page("%s", c.page) })
-			p.crawl(site, "\n    list: {scroll: "+c.scroll+", each: li, id: n, fields: {n: {type: number}}}", "render: browser")
+			pages := "\n    list: {scroll: " + c.scroll + ", each: li, id: n, fields: {n: {type: number}}}"
+			p.crawl(site, pages, "render: browser")
 			p.collect(0).has("items=50 partial=false")
 			p.collect(0, "--offline").has("unchanged=50")
 		})
@@ -189,7 +225,8 @@ func TestActionsAndThePagesOwnRequests(t *testing.T) {
 			return
 		}
 		x.page(`<button id=open onclick="document.forms[0].hidden = false">search</button>
-			<form id=form hidden onsubmit="fetch('/api/search?' + new URLSearchParams(new FormData(form))); return false">
+			<form id=form hidden ` +
+			`onsubmit="fetch('/api/search?' + new URLSearchParams(new FormData(form))); return false">
 			<select name=sort><option value=a>Oldest<option value=b>Newest</select><input name=q value=old></form>`)
 	})
 	p.crawl(site, `
@@ -225,7 +262,8 @@ func TestAutoUsesHTTPOnlyWhileItGivesTheSame(t *testing.T) {
 	// From product 95 on, a script puts the real price in place of a stand-in.
 	site.set(shop{count: 100, fault: func(x *exchange, kind string, number int) bool {
 		if kind == "item" && number >= 95 {
-			x.page(`<h1>Product %d</h1><i class=price>$0</i><script>document.querySelector('i').textContent = '$%[1]d'</script>`, number)
+			x.page(`<h1>Product %d</h1><i class=price>$0</i>`+
+				`<script>document.querySelector('i').textContent = '$%[1]d'</script>`, number)
 		}
 		return kind == "item" && number >= 95
 	}}.handle)

@@ -87,7 +87,8 @@ func (c *demoCommand) prepare(text string) (inspect.Job, error) {
 	earlier, _ := os.ReadFile(files.Path)
 	folder := string(pipeline.DefaultFolder(files.Path))
 	if _, noData := os.Stat(folder); (earlier != nil || noData == nil) && !strings.Contains(string(earlier), demoMark) {
-		return files, pipeline.Errorf(pipeline.Usage, "%s holds a job or data that is not the demo's; choose another --dir", c.Dir)
+		return files, pipeline.Errorf(pipeline.Usage,
+			"%s holds a job or data that is not the demo's; choose another --dir", c.Dir)
 	}
 	if err := os.RemoveAll(folder); err != nil {
 		return files, err

@@ -34,10 +34,12 @@ func (p *project) example(name string, site, api *server) {
 func vendors(x *exchange) {
 	var results []string
 	for i, text := range x.body.Get("[text,input]|@flatten").Array() {
-		results = append(results, fmt.Sprintf(`{"index":%d,"embedding":[%d],"text":%s}`, i, len(text.Str), strconv.Quote(strings.ToUpper(text.Str))))
+		loud := strconv.Quote(strings.ToUpper(text.Str))
+		results = append(results, fmt.Sprintf(`{"index":%d,"embedding":[%d],"text":%s}`, i, len(text.Str), loud))
 	}
 	if x.request.Method == http.MethodGet {
-		x.reply(200, `[{"geometry":{"coordinates":[139.7,35.6]},"properties":{"title":"%s"}}]`, x.request.URL.Query().Get("q"))
+		query := x.request.URL.Query().Get("q")
+		x.reply(200, `[{"geometry":{"coordinates":[139.7,35.6]},"properties":{"title":"%s"}}]`, query)
 	} else {
 		x.reply(200, `{"data":[%s],"translations":[%[1]s]}`, strings.Join(results, ","))
 	}
@@ -47,11 +49,13 @@ func TestExampleListings(t *testing.T) {
 	p, api := parallel(t), serve(t, vendors)
 	site := serve(t, func(x *exchange) {
 		ward, _ := japanese.ShiftJIS.NewDecoder().String(x.request.URL.Query().Get("ward"))
-		page := `<table><tr><th>築年数</th><td>新築</td><th>専有面積：</th><td>25.3m<sup>2</sup></td></tr></table><dl><dt>情報更新日<dd>令和6年3月5日</dl>`
+		page := `<table><tr><th>築年数</th><td>新築</td><th>専有面積：</th><td>25.3m<sup>2</sup></td></tr></table>` +
+			`<dl><dt>情報更新日<dd>令和6年3月5日</dl>`
 		if ward != "" {
 			page = fmt.Sprintf(`<div class="building"><h2>㈱髙橋ビル①</h2><p class="address">東京都%s１－２－３</p><table>
 				<tr class="room"><td class="rent">８．５万円<td class="deposit">-<td><a class="detail" href="room-%d1">詳細</a>
-				<tr class="room"><td class="rent">1億2000万円<td class="deposit">応相談<td><a class="detail" href="room-%[2]d2">詳細</a></table></div>`, ward, ward[1])
+				<tr class="room"><td class="rent">1億2000万円<td class="deposit">応相談`+
+				`<td><a class="detail" href="room-%[2]d2">詳細</a></table></div>`, ward, ward[1])
 		}
 		encoded, _ := japanese.ShiftJIS.NewEncoder().String(`<meta charset="Shift_JIS">` + page)
 		x.Header().Set("Content-Type", "text/html")
@@ -86,19 +90,25 @@ func (s *memberShop) handle(x *exchange) {
 		x.Header().Set("Set-Cookie", fmt.Sprint("session=", s.logins, "; HttpOnly"))
 		http.Redirect(x, x.request, "/catalogue", http.StatusSeeOther)
 	case x.path == "/login":
-		x.page(`<form method=post><input id=email name=email><input id=password name=password type=password><button type=submit>go</button></form>`)
+		x.page(`<form method=post><input id=email name=email><input id=password name=password type=password>` +
+			`<button type=submit>go</button></form>`)
 	case x.path == "/api/stock":
 		x.reply(200, `{"count":%s}`, x.request.URL.RawQuery)
 	case x.path == "/catalogue":
-		x.page(`%s<div id=tiles></div><button class=more>more</button><script>let n = 0; const more = document.querySelector('.more');
-			(more.onclick = () => { for (let i = 0; i < 10; i++) tiles.innerHTML += '<p class=tile><a href="/product/' + ++n + '">see</a>'; more.disabled = n == 30 })()</script>`, header)
+		x.page(`%s<div id=tiles></div><button class=more>more</button>`+
+			`<script>let n = 0; const more = document.querySelector('.more');
+			(more.onclick = () => { for (let i = 0; i < 10; i++) `+
+			`tiles.innerHTML += '<p class=tile><a href="/product/' + ++n + '">see</a>'; `+
+			`more.disabled = n == 30 })()</script>`, header)
 	default:
 		s.pages++
-		x.page(`%s<script type="application/ld+json">{"@graph":[{"@type":"Shop"},{"@type":"Product","sku":"S%s"}]}</script>
+		x.page(`%s<script type="application/ld+json">`+
+			`{"@graph":[{"@type":"Shop"},{"@type":"Product","sku":"S%s"}]}</script>
 			<script id="__NEXT_DATA__" type="application/json">{"props":{"product":{"description":"Eiche"}}}</script>
 			<img class=photo src="data:," data-src="/%[2]s.jpg"><shop-price></shop-price><script>
 			document.querySelector('shop-price').attachShadow({mode: 'open'}).innerHTML = '<b class=amount>%s</b>';
-			fetch('/api/stock?%[2]s').then(() => document.body.insertAdjacentHTML('beforeend', '<h1>Tisch %[2]s</h1>'))</script>`, header, number, price)
+			fetch('/api/stock?%[2]s').then(() => `+
+			`document.body.insertAdjacentHTML('beforeend', '<h1>Tisch %[2]s</h1>'))</script>`, header, number, price)
 	}
 }
 
@@ -110,7 +120,8 @@ func TestExampleShop(t *testing.T) {
 	r := p.thresh(0, "run", "job.yaml", "--json").has("collect.items=30 transform.done=30 transform.requests=2")
 	equal(t, "logins", members.logins, 2)
 	equal(t, "prices", p.column("raw.jsonl", "price")+",", strings.Repeat("1299,", 30))
-	equal(t, "a product", p.lines("output.jsonl")[6].Get("[id,image,stock,english,vector]").Raw, `["S7","`+site.URL+`/7.jpg",7,"TISCH 7: EICHE",[14]]`)
+	equal(t, "a product", p.lines("output.jsonl")[6].Get("[id,image,stock,english,vector]").Raw,
+		`["S7","`+site.URL+`/7.jpg",7,"TISCH 7: EICHE",[14]]`)
 	p.leaks("correct-horse", r.output())
 
 	site.take()
@@ -126,7 +137,8 @@ func TestExampleDocs(t *testing.T) {
 			x.reply(200, `<urlset><url><loc>/guide</loc></url><url><loc>/v1/guide</loc></url></urlset>`)
 			return
 		}
-		x.page(`<nav><a href="/">Home</a></nav><main><h1>Guide</h1><p>Read <a href="more">more</a>.<span hidden>secret</span></p>
+		x.page(`<nav><a href="/">Home</a></nav><main><h1>Guide</h1>` +
+			`<p>Read <a href="more">more</a>.<span hidden>secret</span></p>
 <h2>Limits</h2><table><tr><th>Plan<th>Calls<tr><td>1<td>20</table><pre><code class="language-sh"># not a heading
 thresh run</code></pre><p class="feedback">Was this useful?</p><footer>Updated today</footer></main>`)
 	})
@@ -136,7 +148,8 @@ thresh run</code></pre><p class="feedback">Was this useful?</p><footer>Updated t
 	chunks := p.lines("output.jsonl")[0].Get("chunks.#.text").Array()
 	equal(t, "chunks", len(chunks), 2)
 	equal(t, "the first", chunks[0].Str, "# Guide\n\nRead [more]("+site.URL+"/more).")
-	equal(t, "the second", chunks[1].Str, "## Limits\n\n| Plan | Calls |\n|---|---|\n| 1 | 20 |\n\n```sh\n# not a heading\nthresh run\n```")
+	equal(t, "the second", chunks[1].Str,
+		"## Limits\n\n| Plan | Calls |\n|---|---|\n| 1 | 20 |\n\n```sh\n# not a heading\nthresh run\n```")
 }
 
 // Sites that we did not write: Debian's packaged manuals, with their outside links blanked.
@@ -146,7 +159,10 @@ func TestCrawlInstalledManuals(t *testing.T) {
 		folder, start, page, title, holds string
 		fewest                            int
 	}{
-		{"/usr/share/doc/postgresql-doc-15/html", "index.html", "datatype-numeric.html", "8.1. Numeric Types", "| `smallint` | 2 bytes |", 1100},
+		{
+			"/usr/share/doc/postgresql-doc-15/html", "index.html", "datatype-numeric.html",
+			"8.1. Numeric Types", "| `smallint` | 2 bytes |", 1100,
+		},
 		{"/usr/share/doc/git-doc", "git.html", "git-commit.html", "git-commit(1)", "$ git commit -a", 150},
 	} {
 		t.Run(manual.start, func(t *testing.T) {
@@ -161,7 +177,9 @@ func TestCrawlInstalledManuals(t *testing.T) {
 				x.Header().Set("Content-Type", file.Header().Get("Content-Type"))
 				x.reply(file.Code, "%s", outside.ReplaceAll(file.Body.Bytes(), nil))
 			})
-			const pages = "\n    page:\n      follow: {page: a}\n      fields: {title: title, body: {main: true, format: markdown, without: hr}}" // git-doc has a script that removes one
+			// git-doc has a script that removes an hr.
+			const pages = "\n    page:\n      follow: {page: a}" +
+				"\n      fields: {title: title, body: {main: true, format: markdown, without: hr}}"
 			p.crawl(site, pages, "start: "+site.URL+"/"+manual.start)
 			p.collect(0).has("failed_pages=0")
 			equal(t, "most pages are found", len(p.lines("raw.jsonl")) >= manual.fewest, true)
@@ -193,7 +211,8 @@ func TestEveryShownJobLoads(t *testing.T) {
 		p.must(yaml.Load([]byte(text), &instance))
 		return resolved.Validate(instance)
 	}
-	equal(t, "the schema refuses an unknown key", validate("transform: {steps: [{name: a, input: b, ulr: c}]}") != nil, true)
+	const misspelt = "transform: {steps: [{name: a, input: b, ulr: c}]}"
+	equal(t, "the schema refuses an unknown key", validate(misspelt) != nil, true)
 
 	paths := []string{p.path("job.yaml"), "../../README.md"}
 	for _, pattern := range []string{"../../data/*.yaml", "../../docs/*.md"} {

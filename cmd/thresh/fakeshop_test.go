@@ -39,7 +39,8 @@ func (s shop) handle(x *exchange) {
 			fmt.Fprintf(&body, `<a class="next" href="%d">next</a>`, number+1)
 		}
 	case "item":
-		fmt.Fprintf(&body, `<h1>Product %d</h1><i class="%s">$%d</i>`, number, cmp.Or(s.price, "price"), s.priceOf(number))
+		class := cmp.Or(s.price, "price")
+		fmt.Fprintf(&body, `<h1>Product %d</h1><i class="%s">$%d</i>`, number, class, s.priceOf(number))
 	default:
 		x.reply(404, "")
 		return

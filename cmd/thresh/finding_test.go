@@ -17,9 +17,12 @@ func TestOnlyTheJobsPagesAreFetchedAndEachOnce(t *testing.T) {
 	site := serve(t, func(x *exchange) {
 		switch x.path {
 		case "/list/1":
-			x.page(`<h1>home</h1><a href="../a#top"></a><a href=" /x/../a "></a><a href="HTTP://%s/a"></a><a href="/日本 語"></a>
-				<a href="mailto:a@b"></a><a href="javascript:go()"></a><a href="file:///etc/passwd"></a><a href="%s/"></a><a href="/away"></a>
-				<a href="/photo.JPG"></a><a href="/download"></a><a href="/dead"></a><a href="/private/x"></a><a href="/old/x"></a>`, x.request.Host, other.URL)
+			x.page(`<h1>home</h1><a href="../a#top"></a><a href=" /x/../a "></a>`+
+				`<a href="HTTP://%s/a"></a><a href="/日本 語"></a>
+				<a href="mailto:a@b"></a><a href="javascript:go()"></a><a href="file:///etc/passwd"></a>`+
+				`<a href="%s/"></a><a href="/away"></a>
+				<a href="/photo.JPG"></a><a href="/download"></a><a href="/dead"></a>`+
+				`<a href="/private/x"></a><a href="/old/x"></a>`, x.request.Host, other.URL)
 		case "/away":
 			http.Redirect(x, x.request, other.URL, http.StatusFound)
 		case "/download":
@@ -38,7 +41,8 @@ func TestOnlyTheJobsPagesAreFetchedAndEachOnce(t *testing.T) {
 		equal(t, "titles", p.column("raw.jsonl", "title"), "home,/a,/日本 語")
 		equal(t, "requests to another host", other.calls(), 0)
 
-		p.crawl(site, anyPage, render, "hosts: "+strings.TrimPrefix(other.URL, "http://"), "headers: {X-Token: t}", "include: '/$|away'")
+		hosts := "hosts: " + strings.TrimPrefix(other.URL, "http://")
+		p.crawl(site, anyPage, render, hosts, "headers: {X-Token: t}", "include: '/$|away'")
 		p.collect(0, "--accept")
 		for _, x := range other.take() {
 			equal(t, "the header on another host", x.request.Header.Get("X-Token"), "")
@@ -73,7 +77,8 @@ func TestPagingEndsWhenNothingIsNew(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := parallel(t)
 			site := serve(t, shop{fault: func(x *exchange, _ string, page int) bool {
-				x.page(`%s<a href="%d">next</a>`, strings.Repeat(fmt.Sprintf("<li>row %d</li>", items(page)), min(items(page), 1)), page+1)
+				row := fmt.Sprintf("<li>row %d</li>", items(page))
+				x.page(`%s<a href="%d">next</a>`, strings.Repeat(row, min(items(page), 1)), page+1)
 				return true
 			}}.handle)
 			p.crawl(site, "\n    list: {each: li, fields: {text: {}}, follow: {list: a}}")
@@ -88,12 +93,14 @@ func TestAFailedSitemapLosesNothing(t *testing.T) {
 		return func(x *exchange, kind string, number int) bool {
 			switch {
 			case kind == "index.xml":
-				x.reply(200, "<sitemapindex><sitemap><loc>/map/1</loc></sitemap><sitemap><loc>/map/2</loc></sitemap></sitemapindex>")
+				x.reply(200, "<sitemapindex><sitemap><loc>/map/1</loc></sitemap>"+
+					"<sitemap><loc>/map/2</loc></sitemap></sitemapindex>")
 			case kind == "map" && number == 2 && broken:
 				x.reply(503, "")
 			case kind == "map":
 				w := gzip.NewWriter(x)
-				fmt.Fprintf(w, "<urlset><url><loc>http://%s/item/%d</loc><lastmod>2024-01-01</lastmod></url></urlset>", x.request.Host, number)
+				fmt.Fprintf(w, "<urlset><url><loc>http://%s/item/%d</loc><lastmod>2024-01-01</lastmod></url></urlset>",
+					x.request.Host, number)
 				_ = w.Close()
 			}
 			return kind != "item"
@@ -101,7 +108,8 @@ func TestAFailedSitemapLosesNothing(t *testing.T) {
 	}
 	site := serve(t, shop{fault: sitemaps(false)}.handle)
 	site.setRobots(200, "Sitemap: /index.xml")
-	p.crawl(site, "\n    page: {fields: {title: h1}, skip_unchanged: 1d}", "start: []", "sitemap: "+site.URL+"/robots.txt")
+	const pages = "\n    page: {fields: {title: h1}, skip_unchanged: 1d}"
+	p.crawl(site, pages, "start: []", "sitemap: "+site.URL+"/robots.txt")
 	p.collect(0).has("items=2")
 	p.thresh(0, "try", "job.yaml").says("Product 1")
 	site.take()
@@ -163,14 +171,16 @@ func TestAHostilePageFailsAlone(t *testing.T) {
 	}}.handle)
 	p.crawl(site, shopPages)
 	p.collect(75).has("items=5").says("16 MiB", "512 deep")
-	equal(t, "reasons", p.column("failed-pages.jsonl", "reason"), "too_large,too_large,unreadable,redirect_loop,unreadable")
+	equal(t, "reasons", p.column("failed-pages.jsonl", "reason"),
+		"too_large,too_large,unreadable,redirect_loop,unreadable")
 }
 
 func TestAKeyInAStartURLReachesTheSiteAlone(t *testing.T) {
 	const key = "key-0123456789"
 	p := parallel(t)
 	site := serve(t, func(x *exchange) {
-		x.page(`<h1>%v</h1><a href="/next?key=%s"></a><a href="/next?%[2]s"></a>`, strings.Contains(x.request.URL.RawQuery, key), key)
+		hasKey := strings.Contains(x.request.URL.RawQuery, key)
+		x.page(`<h1>%v</h1><a href="/next?key=%s"></a><a href="/next?%[2]s"></a>`, hasKey, key)
 	})
 	p.env = []string{"SITE_KEY=" + key}
 	p.crawl(site, anyPage, "start: "+site.URL+"/?key=${SITE_KEY}")
@@ -192,11 +202,13 @@ func TestCookiesFromAFileAndAProxy(t *testing.T) {
 	})
 	for _, render := range renders(t) {
 		for _, cookies := range []string{
-			"\ufeff# Netscape\r\n#HttpOnly_shop.test\tFALSE\t/\tFALSE\t0\tsid\t" + session + "\r\nother.test\tFALSE\t/\tFALSE\t0\tx\ty\r\n",
+			"\ufeff# Netscape\r\n#HttpOnly_shop.test\tFALSE\t/\tFALSE\t0\tsid\t" + session + "\r\n" +
+				"other.test\tFALSE\t/\tFALSE\t0\tx\ty\r\n",
 			`{"cookies":[{"name":"sid","value":"` + session + `","domain":".shop.test"}]}`,
 		} {
 			p.write("cookies", cookies)
-			p.crawl(proxy, anyPage, render, "start: http://shop.test/", "cookies: cookies", "user_agent: mine/1", "proxy: "+strings.Replace(proxy.URL, "//", "//u:p@", 1))
+			p.crawl(proxy, anyPage, render, "start: http://shop.test/", "cookies: cookies", "user_agent: mine/1",
+				"proxy: "+strings.Replace(proxy.URL, "//", "//u:p@", 1))
 			p.leaks(session, p.collect(0).output())
 			equal(t, "what the site saw", p.column("raw.jsonl", "title"), "shop.test sid=[redacted] mine/1")
 		}

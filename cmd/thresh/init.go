@@ -26,7 +26,8 @@ func (c *initCommand) Run(std streams) error {
 	if err := writeJob(c.Job, demo.Job("http://"+demo.Address, true)); err != nil {
 		return err
 	}
-	fmt.Fprintf(std.err, "init: wrote %s, and %s for your editor. As it stands it runs on the demo shop:\n\n  thresh demo --serve &\n  %s\n",
+	fmt.Fprintf(std.err, "init: wrote %s, and %s for your editor. "+
+		"As it stands it runs on the demo shop:\n\n  thresh demo --serve &\n  %s\n",
 		c.Job, schemaFile, inspect.Job{Path: c.Job}.Command("run"))
 	return nil
 }

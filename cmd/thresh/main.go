@@ -86,9 +86,14 @@ func main() {
 
 func run(ctx context.Context, args []string, std streams) pipeline.Code {
 	answered := false // by --help or --version
-	parser := kong.Must(&cli{}, kong.Name("thresh"), kong.Description(description), kong.Vars{"version": "thresh " + version.String()},
-		kong.Writers(std.out, std.err), kong.Exit(func(int) { answered = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(std),
+	parser := kong.Must(&cli{},
+		kong.Name("thresh"),
+		kong.Description(description),
+		kong.Vars{"version": "thresh " + version.String()},
+		kong.Writers(std.out, std.err),
+		kong.Exit(func(int) { answered = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(std),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Help(func(options kong.HelpOptions, command *kong.Context) error {
 			defer fmt.Fprint(std.out, exitCodes)

@@ -20,18 +20,25 @@ func firstNight(t *testing.T, count int) (*project, *server, string) {
 
 func TestChangesFromNightToNight(t *testing.T) {
 	p, site, first := firstNight(t, 25)
-	equal(t, "a line", strings.HasPrefix(first, fmt.Sprintf(`{"id":"%s/item/1","url":"%[1]s/item/1","title":"Product 1","price":1,"_meta":{"first_seen":`, site.URL)), true)
+	const opening = `{"id":"%s/item/1","url":"%[1]s/item/1","title":"Product 1","price":1,"_meta":{"first_seen":`
+	equal(t, "a line", strings.HasPrefix(first, fmt.Sprintf(opening, site.URL)), true)
 	p.collect(0).has("unchanged=25 requests=28 resumed=false")
 	equal(t, "raw.jsonl after a quiet night", p.read("raw.jsonl"), first)
 	p.count("changes.jsonl", 25)
 
 	p.remove("changes.jsonl")
-	site.set(shop{count: 26, prices: map[int]int{2: 99}, absent: map[int]bool{3: true}, fault: answering(410, "", only("item", 4))}.handle)
+	site.set(shop{
+		count:  26,
+		prices: map[int]int{2: 99},
+		absent: map[int]bool{3: true},
+		fault:  answering(410, "", only("item", 4)),
+	}.handle)
 	p.collect(0).has("new=1 changed=1 gone=2 unchanged=22 dead_links=1")
 	equal(t, "changes", p.column("changes.jsonl", "[change,fields]"), `["changed",["price"]],["gone"],["gone"],["new"]`)
 	before, after := strings.Split(first, "\n"), p.lines("raw.jsonl")
 	equal(t, "an unchanged line keeps its bytes and place", after[4].Raw, before[4]+"\n")
-	equal(t, "a gone item", after[2].Get("title").Str+fmt.Sprint(after[2].Get("_meta.gone").Time().IsZero()), "Product 3false")
+	gone := after[2]
+	equal(t, "a gone item", gone.Get("title").Str+fmt.Sprint(gone.Get("_meta.gone").Time().IsZero()), "Product 3false")
 	p.thresh(0, "export", "job.yaml", "--changed", "--format", "json").has("#.price=[99,3,4,26]")
 	p.collect(0).has("gone=0 changed=0")
 
@@ -178,7 +185,8 @@ func TestValidatorsMakeANightCheap(t *testing.T) {
 
 func TestADetailIsSkippedWhileItsCardIsUnchanged(t *testing.T) {
 	pages := func(age, fields string) string {
-		return "\n    list:\n      follow: {list: a.next, item: {each: .card, css: a, fields: {listed: b}}}\n    item:\n      skip_unchanged: " + age + "\n      fields: " + fields
+		return "\n    list:\n      follow: {list: a.next, item: {each: .card, css: a, fields: {listed: b}}}" +
+			"\n    item:\n      skip_unchanged: " + age + "\n      fields: " + fields
 	}
 	p, site := parallel(t), serve(t, shop{count: 20}.handle)
 	p.crawl(site, pages("7d", "{title: h1}"))

@@ -17,7 +17,8 @@ func (p *project) browsers() (pids []int) {
 	for _, path := range paths {
 		environment, _ := os.ReadFile(path + "/environ")
 		command, _ := os.ReadFile(path + "/cmdline")
-		if mark := []byte(p.tmp + "/thresh-browser-"); bytes.Contains(environment, mark) || bytes.Contains(command, mark) {
+		mark := []byte(p.tmp + "/thresh-browser-")
+		if bytes.Contains(environment, mark) || bytes.Contains(command, mark) {
 			pid, _ := strconv.Atoi(filepath.Base(path))
 			pids = append(pids, pid)
 		}
@@ -59,7 +60,8 @@ func TestLosingARemoteBrowserMovesItsPages(t *testing.T) {
 	var endpoints []string
 	for _, name := range []string{"one", "two"} {
 		profile := filepath.Join(p.tmp, name)
-		b := p.startProgram(needBrowser(t), "--headless", "--no-sandbox", "--disable-background-networking", "--disable-component-update",
+		b := p.startProgram(needBrowser(t),
+			"--headless", "--no-sandbox", "--disable-background-networking", "--disable-component-update",
 			"--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
 		t.Cleanup(b.kill)
 		var port []byte
@@ -67,10 +69,12 @@ func TestLosingARemoteBrowserMovesItsPages(t *testing.T) {
 			port, _ = os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
 			return bytes.Contains(port, []byte("\n"))
 		})
-		browsers, endpoints = append(browsers, b), append(endpoints, "http://127.0.0.1:"+strings.Fields(string(port))[0])
+		browsers = append(browsers, b)
+		endpoints = append(endpoints, "http://127.0.0.1:"+strings.Fields(string(port))[0])
 	}
 	p.env = []string{"THRESH_BROWSER=/none"}
-	p.crawl(site, shopPages, "render: browser", "retries: 0", fmt.Sprintf("browser: {remote: [%s]}", strings.Join(endpoints, ", ")))
+	remote := fmt.Sprintf("browser: {remote: [%s]}", strings.Join(endpoints, ", "))
+	p.crawl(site, shopPages, "render: browser", "retries: 0", remote)
 	r := p.start("collect", "job.yaml", "--json")
 	eventually(t, "pages", func() bool { return site.seen() > 30 })
 	browsers[1].kill()

@@ -44,7 +44,9 @@ func (c *tryCommand) Run(ctx context.Context, std streams) error {
 
 func printTrial(out io.Writer, trial *collect.Trial) {
 	const itemsShown, linksShown = 10, 20
-	fmt.Fprintf(out, "%s\npage type %s, by %s: %s, %s\n", trial.URL, trial.Type, trial.Via, words.Count(len(trial.Items), "item"), words.Count(len(trial.Links), "link"))
+	items := words.Count(len(trial.Items), "item")
+	links := words.Count(len(trial.Links), "link")
+	fmt.Fprintf(out, "%s\npage type %s, by %s: %s, %s\n", trial.URL, trial.Type, trial.Via, items, links)
 	for _, item := range trial.Items[:min(len(trial.Items), itemsShown)] {
 		fmt.Fprintln(out)
 		printItem(out, jsonl.View(item), func(value gjson.Result) string {
@@ -74,7 +76,8 @@ func printTrial(out io.Writer, trial *collect.Trial) {
 	case trial.HTTPWouldDo == nil:
 		fmt.Fprintln(out, "There was no browser's view to compare HTTP with.")
 	case *trial.HTTPWouldDo:
-		fmt.Fprintln(out, "HTTP alone would do: it gives the same items and links as a browser, and render: http is much faster.")
+		fmt.Fprintln(out, "HTTP alone would do: it gives the same items and links as a browser, "+
+			"and render: http is much faster.")
 	default:
 		fmt.Fprintln(out, "HTTP alone would not do: a browser gets other items or links from this page.")
 	}

@@ -53,7 +53,7 @@ func (v *visit) do(action Action) error {
 		_, err := cdp.Call(v.step, v.tab.session, input.InsertText, input.InsertTextParams{Text: action.Value})
 		return err
 	case action.Press != "":
-		return chromedp.Do(v.step, chromedp.KeyEvent(keys[action.Press]))
+		return chromedp.Do(v.step, chromedp.KeyEvent(keys[string(action.Press)]))
 	}
 	return v.sleep(action.Sleep.Std())
 }

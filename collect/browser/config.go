@@ -14,10 +14,12 @@ import (
 // Config is the browser section of a job.
 type Config struct {
 	jobfile.Pos
-	Path     string   `yaml:"path,short" doc:"the browser's executable; else THRESH_BROWSER, PATH and the usual places"`
-	Remote   []string `yaml:"remote" doc:"DevTools endpoints to use instead of a local browser"`
-	Args     []string `yaml:"args" doc:"more command-line flags"`
-	Frames   string   `yaml:"frames" enum:"on-demand,always" doc:"always draws every frame, which is slower; on-demand if absent"`
+	Path   string   `yaml:"path,short" doc:"the browser's executable; else THRESH_BROWSER, PATH and the usual places"`
+	Remote []string `yaml:"remote" doc:"DevTools endpoints to use instead of a local browser"`
+	Args   []string `yaml:"args" doc:"more command-line flags"`
+
+	Frames string `yaml:"frames" enum:"on-demand,always" doc:"always draws every frame (slower); on-demand if absent"`
+
 	Images   bool     `yaml:"images" doc:"load images and fonts"`
 	Timezone string   `yaml:"timezone" doc:"such as Asia/Tokyo; UTC if absent"`
 	Viewport Viewport `yaml:"viewport" doc:"1280x800 if absent"`
@@ -28,7 +30,8 @@ type Viewport struct{ Width, Height int64 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (v *Viewport) UnmarshalText(text []byte) error {
-	if _, err := fmt.Sscanf(string(text), "%dx%d", &v.Width, &v.Height); err != nil || min(v.Width, v.Height) < 100 || max(v.Width, v.Height) > 10_000 {
+	_, err := fmt.Sscanf(string(text), "%dx%d", &v.Width, &v.Height)
+	if err != nil || min(v.Width, v.Height) < 100 || max(v.Width, v.Height) > 10_000 {
 		return fmt.Errorf("%q is not a size such as 1280x800", text)
 	}
 	return nil
@@ -37,7 +40,7 @@ func (v *Viewport) UnmarshalText(text []byte) error {
 // Recipe says what to do with one type of page before reading it.
 type Recipe struct {
 	Actions []Action          `yaml:"actions" doc:"what to do on the page first (browser only)"`
-	Wait    *extract.Selector `yaml:"wait" doc:"read the page as soon as this matches; else once it has settled (browser only)"`
+	Wait    *extract.Selector `yaml:"wait" doc:"read the page once this matches; else once it settles (browser only)"`
 	Scroll  *Scroll           `yaml:"scroll" doc:"scroll, or click for more, until no new item arrives (browser only)"`
 }
 
@@ -59,18 +62,31 @@ type Action struct {
 	Fill        *extract.Selector `yaml:"fill" doc:"a field to type value into"`
 	Select      *extract.Selector `yaml:"select" doc:"a list in which to choose the option with that value or text"`
 	Value       string            `yaml:"value" doc:"for fill and select"`
-	Press       string            `yaml:"press" enum:"Enter,Tab,Escape,Space,Backspace,ArrowDown,ArrowUp,ArrowLeft,ArrowRight,PageDown,PageUp,Home,End" doc:"a key to press"`
+	Press       keyName           `yaml:"press" doc:"a key to press"`
 	Wait        *extract.Selector `yaml:"wait" doc:"an element to wait for"`
 	Sleep       jobfile.Duration  `yaml:"sleep" doc:"a time to wait"`
 	Optional    bool              `yaml:"optional" doc:"go on if the element is not there once the page has settled"`
 }
 
+// keyName is a key on the keyboard.
+type keyName string
+
+// Choices lists the keys that a job may press.
+func (keyName) Choices() []string {
+	return []string{
+		"Enter", "Tab", "Escape", "Space", "Backspace",
+		"ArrowDown", "ArrowUp", "ArrowLeft", "ArrowRight", "PageDown", "PageUp", "Home", "End",
+	}
+}
+
 // CheckActions refuses an action that does not say one thing.
 func CheckActions(actions []Action) error {
 	for _, a := range actions {
-		verbs := slices.DeleteFunc([]string{"click", "fill", "select", "press", "wait", "sleep"}, func(verb string) bool { return !a.Has(verb) })
+		absent := func(verb string) bool { return !a.Has(verb) }
+		verbs := slices.DeleteFunc([]string{"click", "fill", "select", "press", "wait", "sleep"}, absent)
 		if len(verbs) != 1 {
-			return a.Errorf("an action is one of click, fill, select, press, wait and sleep; give each its own list item")
+			return a.Errorf("an action is one of click, fill, select, press, wait and sleep; " +
+				"give each its own list item")
 		}
 		if (a.Fill != nil || a.Select != nil) != a.Has("value") {
 			return a.Errorf("fill and select need a value, as in {fill: '#name', value: text}; other actions take none")
@@ -81,5 +97,6 @@ func CheckActions(actions []Action) error {
 
 // ErrNotFound means that no browser is installed.
 var ErrNotFound = errors.New("no browser was found. Install Chromium's headless shell or Chrome " +
-	"(Debian: apt-get install chromium-headless-shell; macOS: brew install --cask google-chrome; Windows: Edge will do), " +
+	"(Debian: apt-get install chromium-headless-shell; " +
+	"macOS: brew install --cask google-chrome; Windows: Edge will do), " +
 	"or name one in THRESH_BROWSER. Pages that need no JavaScript can use render: http")

@@ -23,7 +23,8 @@ func (t *Tab) onEvent(event any) {
 	v := t.current.Load()
 	switch event := event.(type) {
 	case *page.EventJavascriptDialogOpening:
-		t.tell(page.HandleJavaScriptDialog.Method, page.HandleJavaScriptDialogParams{Accept: event.Type == page.DialogTypeBeforeunload})
+		leaving := event.Type == page.DialogTypeBeforeunload
+		t.tell(page.HandleJavaScriptDialog.Method, page.HandleJavaScriptDialogParams{Accept: leaving})
 	case *inspector.EventTargetCrashed:
 		t.spoilt.Store(true)
 		if v != nil {
@@ -34,10 +35,12 @@ func (t *Tab) onEvent(event any) {
 	case *cdpfetch.EventAuthRequired:
 		answer := &cdpfetch.AuthChallengeResponse{Response: cdpfetch.AuthChallengeResponseResponseCancelAuth}
 		if proxy := t.identity.Proxy; proxy != nil && event.AuthChallenge.Source == cdpfetch.AuthChallengeSourceProxy {
-			answer.Response, answer.Username = cdpfetch.AuthChallengeResponseResponseProvideCredentials, proxy.User.Username()
+			answer.Response = cdpfetch.AuthChallengeResponseResponseProvideCredentials
+			answer.Username = proxy.User.Username()
 			answer.Password, _ = proxy.User.Password()
 		}
-		t.tell(cdpfetch.ContinueWithAuth.Method, cdpfetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: answer})
+		params := cdpfetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: answer}
+		t.tell(cdpfetch.ContinueWithAuth.Method, params)
 	case *network.EventRequestWillBeSent:
 		if v != nil && t.isMain(event.FrameID) {
 			v.requestBegan(event)
@@ -66,7 +69,8 @@ func (t *Tab) onPause(v *visit, event *cdpfetch.EventRequestPaused) {
 			refused = !v.documentRequested(event.Request.URL)
 		}
 		if refused {
-			t.tell(cdpfetch.FailRequest.Method, cdpfetch.FailRequestParams{RequestID: event.RequestID, ErrorReason: network.ErrorReasonAborted})
+			params := cdpfetch.FailRequestParams{RequestID: event.RequestID, ErrorReason: network.ErrorReasonAborted}
+			t.tell(cdpfetch.FailRequest.Method, params)
 			return
 		}
 	}
@@ -181,8 +185,10 @@ func (v *visit) readAnswers() (fresh bool, err error) {
 	v.unread = nil
 	v.mu.Unlock()
 	for _, request := range unread {
-		body, err := cdp.Call(v.step, v.tab.session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: request.id})
-		if err != nil || slices.ContainsFunc(v.page.XHR, func(x extract.Exchange) bool { return slices.Equal(x.Body, body.Body) }) {
+		params := network.GetResponseBodyParams{RequestID: request.id}
+		body, err := cdp.Call(v.step, v.tab.session, network.GetResponseBody, params)
+		sameBody := func(x extract.Exchange) bool { return slices.Equal(x.Body, body.Body) }
+		if err != nil || slices.ContainsFunc(v.page.XHR, sameBody) {
 			continue // a preflight has no body
 		}
 		if v.xhrBytes += len(body.Body); v.xhrBytes > 4*fetch.MaxPage {

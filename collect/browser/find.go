@@ -30,9 +30,11 @@ func Find(configured string) (string, error) {
 // Debian's binaries before their wrappers, which would stand between us and the process.
 func candidates() []string {
 	names := []string{
-		"/usr/lib/chromium/chromium-headless-shell", "chromium-headless-shell", "chrome-headless-shell", "headless-shell", "headless_shell",
+		"/usr/lib/chromium/chromium-headless-shell",
+		"chromium-headless-shell", "chrome-headless-shell", "headless-shell", "headless_shell",
 		"/headless-shell/headless-shell", "/usr/lib64/chromium-browser/headless_shell",
-		"/usr/lib/chromium/chromium", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "msedge",
+		"/usr/lib/chromium/chromium", "chromium", "chromium-browser",
+		"google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "msedge",
 		"/opt/google/chrome/chrome", "/snap/bin/chromium",
 	}
 	switch runtime.GOOS {
@@ -43,7 +45,12 @@ func candidates() []string {
 			}
 		}
 	case "windows":
-		for _, program := range []string{`Chromium\Application\chrome.exe`, `Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`} {
+		programs := []string{
+			`Chromium\Application\chrome.exe`,
+			`Google\Chrome\Application\chrome.exe`,
+			`Microsoft\Edge\Application\msedge.exe`,
+		}
+		for _, program := range programs {
 			for _, folder := range []string{"LocalAppData", "ProgramFiles", "ProgramFiles(x86)"} {
 				names = append(names, filepath.Join(os.Getenv(folder), program))
 			}

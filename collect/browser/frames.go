@@ -73,7 +73,8 @@ func (v *visit) supplyFrames() (stop func()) {
 		}
 		// A page whose script never yields would keep the turn, so it must answer first.
 		for v.call(ctx, nil, "pause", frameInterval.Milliseconds()) == nil {
-			if _, ok := v.tab.drawFrame(headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)}); !ok && ctx.Err() == nil {
+			_, ok := v.tab.drawFrame(headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)})
+			if !ok && ctx.Err() == nil {
 				v.abort(fetch.Errorf(fetch.BrowserLost, "the tab could not draw"))
 			}
 		}
@@ -98,9 +99,10 @@ func (t *Tab) Screenshot() (png []byte) {
 		shot, _ := cdp.Call(ctx, t.session, page.CaptureScreenshot, page.CaptureScreenshotParams{})
 		return shot.Data
 	}
+	params := headlessexperimental.BeginFrameParams{Screenshot: &headlessexperimental.ScreenshotParams{}}
 	const mostTries = 5 // a page's first frames may be empty
 	for try, ok := 0, true; ok && len(png) == 0 && try < mostTries; try++ {
-		png, ok = t.drawFrame(headlessexperimental.BeginFrameParams{Screenshot: &headlessexperimental.ScreenshotParams{}})
+		png, ok = t.drawFrame(params)
 	}
 	return png
 }

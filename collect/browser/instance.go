@@ -65,7 +65,8 @@ func connect(endpoint string, config Config, identity fetch.Identity) (in *insta
 	}()
 	params := target.CreateBrowserContextParams{DisposeOnDetach: new(true), ProxyBypassList: "<-loopback>"}
 	if identity.Proxy != nil {
-		params.ProxyServer = strings.Replace(identity.Proxy.Scheme, "socks5h", "socks5", 1) + "://" + identity.Proxy.Host
+		scheme := strings.Replace(identity.Proxy.Scheme, "socks5h", "socks5", 1)
+		params.ProxyServer = scheme + "://" + identity.Proxy.Host
 	} else if endpoint == "" && !identity.Guard.Off {
 		relay, err := startRelay(identity.Guard)
 		if err != nil {
@@ -80,7 +81,8 @@ func connect(endpoint string, config Config, identity fetch.Identity) (in *insta
 	}
 	silent := func(string, ...any) {}
 	var cancel context.CancelFunc
-	in.ctx, cancel = chromedp.NewContext(allocator, chromedp.WithRuntimeDisabled(), chromedp.WithErrorf(silent), chromedp.WithLogf(silent))
+	in.ctx, cancel = chromedp.NewContext(allocator,
+		chromedp.WithRuntimeDisabled(), chromedp.WithErrorf(silent), chromedp.WithLogf(silent))
 	in.cleanups = append(in.cleanups, release, cancel)
 	// A deadline on the first call would be the browser's own, so a timer stands in for one.
 	defer time.AfterFunc(commandTimeout, release).Stop()
@@ -92,14 +94,17 @@ func connect(endpoint string, config Config, identity fetch.Identity) (in *insta
 		return in, err
 	}
 	// Only the headless shell, which alone has this product name, can do without frames.
-	in.frames.off.Store(endpoint != "" || !config.framesOnDemand() || !strings.HasPrefix(version.Product, "HeadlessChrome"))
+	isShell := strings.HasPrefix(version.Product, "HeadlessChrome")
+	in.frames.off.Store(endpoint != "" || !config.framesOnDemand() || !isShell)
 	created, err := chromedp.CallBrowser(in.ctx, target.CreateBrowserContext, params)
 	if err != nil {
 		return in, err
 	}
 	in.context = created.BrowserContextID
-	_, err = chromedp.CallBrowser(in.ctx, cdpbrowser.SetDownloadBehavior,
-		cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: in.context})
+	_, err = chromedp.CallBrowser(in.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior:         cdpbrowser.SetDownloadBehaviorBehaviorDeny,
+		BrowserContextID: in.context,
+	})
 	return in, err
 }
 
@@ -123,7 +128,10 @@ func (in *instance) allocate(endpoint string, config Config) (context.Context, c
 	in.cleanups = append(in.cleanups, profile.remove)
 	// chromedp adds --no-sandbox for root alone.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.UserDataDir(profile.path), chromedp.Env("TMPDIR="+profile.path), chromedp.ModifyCmdFunc(detach))
+		chromedp.ExecPath(path),
+		chromedp.UserDataDir(profile.path),
+		chromedp.Env("TMPDIR="+profile.path),
+		chromedp.ModifyCmdFunc(detach))
 	for _, flag := range slices.Concat(flags(config), config.Args) {
 		if name, value, hasValue := strings.Cut(strings.TrimLeft(flag, "-"), "="); hasValue {
 			options = append(options, chromedp.Flag(name, value))
@@ -141,7 +149,8 @@ func flags(config Config) []string {
 	list := []string{
 		"disable-component-update", "disable-quic", "no-pings", "block-new-web-contents", "no-proxy-server",
 		// Each of these saves a process, or work for every page.
-		"disable-gpu", "in-process-gpu", "enable-features=NetworkServiceInProcess2", "disable-features=Translate,BackForwardCache,RenderDocument",
+		"disable-gpu", "in-process-gpu", "enable-features=NetworkServiceInProcess2",
+		"disable-features=Translate,BackForwardCache,RenderDocument",
 	}
 	if !config.Images {
 		list = append(list, "blink-settings=imagesEnabled=false", "disable-remote-fonts")
@@ -155,8 +164,11 @@ func flags(config Config) []string {
 func (in *instance) setCookies(cookies []fetch.Cookie) error {
 	params := storage.SetCookiesParams{BrowserContextID: in.context}
 	for _, c := range cookies {
-		param := &network.CookieParam{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly}
-		params.Cookies = append(params.Cookies, param)
+		params.Cookies = append(params.Cookies, &network.CookieParam{
+			Name: c.Name, Value: c.Value,
+			Domain: c.Domain, Path: c.Path,
+			Secure: c.Secure, HTTPOnly: c.HTTPOnly,
+		})
 	}
 	ctx, cancel := context.WithTimeout(in.ctx, commandTimeout)
 	defer cancel()

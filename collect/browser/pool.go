@@ -162,7 +162,8 @@ func (p *Pool) instanceOf(s *slot) (*instance, error) {
 		in, err := connect(s.endpoint, p.config, p.identity)
 		if err != nil {
 			if !errors.Is(err, ErrNotFound) {
-				err = fmt.Errorf("%s is not available: %s", describe(s.endpoint), words.Excerpt(withoutToken(err.Error(), s.endpoint), 600))
+				reason := words.Excerpt(withoutToken(err.Error(), s.endpoint), 600)
+				err = fmt.Errorf("%s is not available: %s", describe(s.endpoint), reason)
 			}
 			s.failure, s.failedAt = err, time.Now()
 			return nil, err

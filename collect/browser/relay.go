@@ -25,20 +25,28 @@ func startRelay(guard fetch.Guard) (*relay, error) {
 	}
 	quiet := log.New(io.Discard, "", 0)
 	plain := &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: &http.Transport{DialContext: guard.Dial, DisableCompression: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute},
+		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport: &http.Transport{
+			DialContext:         guard.Dial,
+			DisableCompression:  true,
+			MaxIdleConnsPerHost: 16,
+			IdleConnTimeout:     time.Minute,
+		},
 		// Dropping the connection makes it a network error, not a page from the site.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 		ErrorLog:     quiet, FlushInterval: -1,
 	}
-	r := &relay{address: "http://" + listener.Addr().String()}
-	r.server = &http.Server{ErrorLog: quiet, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	forward := func(w http.ResponseWriter, request *http.Request) {
 		if request.Method == http.MethodConnect {
 			tunnel(w, request, guard)
 		} else {
 			plain.ServeHTTP(w, request)
 		}
-	})}
+	}
+	r := &relay{
+		address: "http://" + listener.Addr().String(),
+		server:  &http.Server{ErrorLog: quiet, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(forward)},
+	}
 	go func() { _ = r.server.Serve(listener) }()
 	return r, nil
 }

@@ -23,12 +23,18 @@ func TestASiteCannotReachAPrivateAddress(t *testing.T) {
 			return
 		}
 		w.Header().Set("Content-Type", "text/html")
-		_, _ = w.Write([]byte(strings.ReplaceAll(`<h1>public</h1><script src="URL"></script><iframe src="URL"></iframe>
-			<script>fetch('URL', {mode: 'no-cors'}); new WebSocket('URL'.replace('http', 'ws'))</script>`, "URL", private.URL)))
+		const page = `<h1>public</h1><script src="URL"></script><iframe src="URL"></iframe>
+			<script>fetch('URL', {mode: 'no-cors'}); new WebSocket('URL'.replace('http', 'ws'))</script>`
+		_, _ = w.Write([]byte(strings.ReplaceAll(page, "URL", private.URL)))
 	}))
 	defer site.Close()
 	public := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
-	identity := fetch.Identity{UserAgent: "test", Language: "en", Timeout: 20 * time.Second, Guard: fetch.Guard{Trusted: []string{"localhost"}}}
+	identity := fetch.Identity{
+		UserAgent: "test",
+		Language:  "en",
+		Timeout:   20 * time.Second,
+		Guard:     fetch.Guard{Trusted: []string{"localhost"}},
+	}
 	request := func(path string) fetch.Request {
 		return fetch.Request{URL: public + path, Admit: func(string) error { return nil }}
 	}
@@ -47,7 +53,8 @@ func TestASiteCannotReachAPrivateAddress(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer tab.Release()
-	if page, err := tab.Visit(t.Context(), Order{Request: request("/")}); err != nil || !strings.Contains(string(page.Views[0]), "public") {
+	page, err := tab.Visit(t.Context(), Order{Request: request("/")})
+	if err != nil || !strings.Contains(string(page.Views[0]), "public") {
 		t.Errorf("the public page: got %v", err)
 	}
 	if _, err := tab.Visit(t.Context(), Order{Request: request("/redirect")}); err == nil {

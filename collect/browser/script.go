@@ -21,7 +21,11 @@ func (v *visit) call(ctx context.Context, result any, function string, args ...a
 	if err != nil {
 		return err
 	}
-	params := runtime.EvaluateParams{Expression: fmt.Sprintf("__thresh.%s(...%s)", function, encoded), AwaitPromise: new(true), ReturnByValue: new(true)}
+	params := runtime.EvaluateParams{
+		Expression:    fmt.Sprintf("__thresh.%s(...%s)", function, encoded),
+		AwaitPromise:  new(true),
+		ReturnByValue: new(true),
+	}
 	for {
 		reply, err := cdp.Call(ctx, v.tab.session, runtime.Evaluate, params)
 		switch {
@@ -29,11 +33,15 @@ func (v *visit) call(ctx context.Context, result any, function string, args ...a
 			return fetch.Errorf(fetch.Missing, "%s failed in the page: %s", function, firstLine(reply.ExceptionDetails))
 		case err == nil && result != nil:
 			return json.Unmarshal(reply.Result.Value, result)
-		case err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), "context") && !strings.Contains(err.Error(), "navigated"):
+		case err == nil || ctx.Err() != nil || !documentReplaced(err):
 			return err
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
+}
+
+func documentReplaced(err error) bool {
+	return strings.Contains(err.Error(), "context") || strings.Contains(err.Error(), "navigated")
 }
 
 func firstLine(details *runtime.ExceptionDetails) string {

@@ -92,7 +92,8 @@ func (v *visit) scroll() error {
 			}
 		}
 		v.renewDeadline()
-		if err := v.call(v.step, &atEnd, "scroll", distance, textOf(options.Container), textOf(options.More)); err != nil {
+		err = v.call(v.step, &atEnd, "scroll", distance, textOf(options.Container), textOf(options.More))
+		if err != nil {
 			return err
 		}
 		// Some lists look for the end on an interval, which settling cannot see.

@@ -23,7 +23,8 @@ func (v *visit) settle() error {
 	for {
 		_, before := v.network(patience)
 		var quiet bool
-		if err := v.call(v.step, &quiet, "quiet", quietFor.Milliseconds(), time.Until(restless).Milliseconds()); err != nil {
+		err := v.call(v.step, &quiet, "quiet", quietFor.Milliseconds(), time.Until(restless).Milliseconds())
+		if err != nil {
 			return err
 		}
 		busy, after := v.network(patience)

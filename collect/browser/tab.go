@@ -61,7 +61,8 @@ func openTab(in *instance, config Config, identity fetch.Identity, frameless boo
 		return nil, err
 	}
 	t := &Tab{instance: in, identity: identity, frameless: frameless}
-	t.ctx, t.close = chromedp.NewContext(in.ctx, chromedp.WithRuntimeDisabled(), chromedp.WithTargetID(created.TargetID))
+	t.ctx, t.close = chromedp.NewContext(in.ctx,
+		chromedp.WithRuntimeDisabled(), chromedp.WithTargetID(created.TargetID))
 	// A tab lives on the context of its first call, so that one can have no deadline.
 	defer context.AfterFunc(opening, t.close)()
 	if err := chromedp.Listen(t.ctx, t.onEvent); err != nil {
@@ -97,10 +98,19 @@ func (t *Tab) setup(config Config, size Viewport) []command {
 		{target.SetAutoAttach.Method, target.SetAutoAttachParams{Flatten: new(true)}},
 		{cdpfetch.Enable.Method, intercept},
 		{page.AddScriptToEvaluateOnNewDocument.Method, page.AddScriptToEvaluateOnNewDocumentParams{Source: pageScript}},
-		{emulation.SetUserAgentOverride.Method, emulation.SetUserAgentOverrideParams{UserAgent: t.identity.UserAgent, AcceptLanguage: t.identity.Language}},
+		{emulation.SetUserAgentOverride.Method, emulation.SetUserAgentOverrideParams{
+			UserAgent:      t.identity.UserAgent,
+			AcceptLanguage: t.identity.Language,
+		}},
 		{emulation.SetLocaleOverride.Method, emulation.SetLocaleOverrideParams{Locale: t.identity.Language}},
-		{emulation.SetTimezoneOverride.Method, emulation.SetTimezoneOverrideParams{TimezoneID: cmp.Or(config.Timezone, "UTC")}},
-		{emulation.SetDeviceMetricsOverride.Method, emulation.SetDeviceMetricsOverrideParams{Width: size.Width, Height: size.Height, DeviceScaleFactor: 1}},
+		{emulation.SetTimezoneOverride.Method, emulation.SetTimezoneOverrideParams{
+			TimezoneID: cmp.Or(config.Timezone, "UTC"),
+		}},
+		{emulation.SetDeviceMetricsOverride.Method, emulation.SetDeviceMetricsOverrideParams{
+			Width:             size.Width,
+			Height:            size.Height,
+			DeviceScaleFactor: 1,
+		}},
 	}
 }
 
@@ -126,10 +136,15 @@ func (t *Tab) watchNetwork(ctx context.Context, watch bool) error {
 func (t *Tab) Cookies() ([]fetch.Cookie, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
 	defer cancel()
-	held, err := chromedp.CallBrowser(ctx, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: t.instance.context})
+	params := storage.GetCookiesParams{BrowserContextID: t.instance.context}
+	held, err := chromedp.CallBrowser(ctx, storage.GetCookies, params)
 	var cookies []fetch.Cookie
 	for _, c := range held.Cookies {
-		cookies = append(cookies, fetch.Cookie{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly})
+		cookies = append(cookies, fetch.Cookie{
+			Name: c.Name, Value: c.Value,
+			Domain: c.Domain, Path: c.Path,
+			Secure: c.Secure, HTTPOnly: c.HTTPOnly,
+		})
 	}
 	return cookies, err
 }

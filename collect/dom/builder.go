@@ -159,24 +159,27 @@ func (b *builder) closeTo(depth int) bool {
 func (b *builder) start(from int) bool {
 	t := &b.token
 	r := roles[t.DataAtom]
+	cannotNest := t.DataAtom == atom.A || t.DataAtom == atom.Form || t.DataAtom == atom.Button
 	switch isPart := r&tablePart != 0 && t.DataAtom != atom.Table; {
 	case r&rare != 0 || len(b.open) > deepest || isPart && !b.placeInTable() || !isPart && b.top().role&grid != 0:
 		return false
 	case r&island != 0:
 		return b.addIsland(from)
-	case (t.DataAtom == atom.A || t.DataAtom == atom.Form || t.DataAtom == atom.Button) && b.find(is(t.DataAtom), 0) > 0:
+	case cannotNest && b.find(is(t.DataAtom), 0) > 0:
 		return false
 	case (t.DataAtom == atom.Li || t.DataAtom == atom.Dd || t.DataAtom == atom.Dt) && !b.closeListItem():
 		return false
 	}
 	if r&closesP != 0 {
 		paragraph := b.find(is(atom.P), boundary)
-		if paragraph > 0 && t.DataAtom == atom.Table && !b.standards || !b.closeTo(paragraph) || r&b.top().role&heading != 0 {
+		quirkyTable := paragraph > 0 && t.DataAtom == atom.Table && !b.standards
+		if quirkyTable || !b.closeTo(paragraph) || r&b.top().role&heading != 0 {
 			return false
 		}
 	}
 	if r&sticky != 0 && t.DataAtom != atom.Form && len(t.Attr) > 1 {
-		slices.SortFunc(t.Attr, func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) }) // as the library leaves them
+		// The library leaves them sorted.
+		slices.SortFunc(t.Attr, func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })
 	}
 	b.push(t.Data, t.DataAtom, r, t.Attr)
 	if r&rawText == 0 {
@@ -187,7 +190,8 @@ func (b *builder) start(from int) bool {
 		text = unescape(text)
 	}
 	// Within a script, <!-- changes what ends it.
-	return ok && (t.DataAtom != atom.Script || !strings.Contains(text, "<!--")) && b.addText(text) && b.closeTo(len(b.open)-1)
+	endUnsure := t.DataAtom == atom.Script && strings.Contains(text, "<!--")
+	return ok && !endUnsure && b.addText(text) && b.closeTo(len(b.open)-1)
 }
 
 func (b *builder) closeListItem() bool {
@@ -249,13 +253,15 @@ func (b *builder) end() bool {
 	depth := b.find(func(e openElement) bool { return e.Data == t.Data }, 0)
 	if depth == 0 {
 		// A stray end tag is ignored, with a few exceptions.
-		return r&(heading|rare|tablePart) == 0 && t.DataAtom != atom.P && t.DataAtom != atom.Br && b.top().role&grid == 0
+		exception := r&(heading|rare|tablePart) != 0 || t.DataAtom == atom.P || t.DataAtom == atom.Br
+		return !exception && b.top().role&grid == 0
 	}
 	return r&special != 0 && !slices.ContainsFunc(b.open[depth+1:], func(e openElement) bool {
 		if r&tablePart != 0 {
 			return e.DataAtom == atom.Table
 		}
-		return e.role&(boundary|r&heading) != 0 || t.DataAtom == atom.Li && (e.DataAtom == atom.Ul || e.DataAtom == atom.Ol)
+		isList := e.DataAtom == atom.Ul || e.DataAtom == atom.Ol
+		return e.role&(boundary|r&heading) != 0 || t.DataAtom == atom.Li && isList
 	}) && b.closeTo(depth)
 }
 
@@ -271,12 +277,18 @@ func (b *builder) addIsland(from int) bool {
 	for _, match := range tagName.FindAllStringSubmatch(inside, -1) {
 		inner := strings.ToLower(match[1])
 		harmless := inner == "option" || inner == "optgroup" || inner == "title" || inner == "style"
-		if !harmless && roles[atom.Lookup([]byte(inner))] != 0 || b.find(func(e openElement) bool { return e.Data == inner }, 0) > 0 {
+		sameName := func(e openElement) bool { return e.Data == inner }
+		if !harmless && roles[atom.Lookup([]byte(inner))] != 0 || b.find(sameName, 0) > 0 {
 			return false
 		}
 	}
-	nodes, err := html.ParseFragment(strings.NewReader(b.source[from:b.at]+sentinel), &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div})
-	if err != nil || len(nodes) != 2 || !isSentinel(nodes[1]) || strings.Count(inside, "<")+len(b.open) > deepest && depthOf(nodes[0])+len(b.open) > deepest {
+	parent := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	nodes, err := html.ParseFragment(strings.NewReader(b.source[from:b.at]+sentinel), parent)
+	if err != nil || len(nodes) != 2 || !isSentinel(nodes[1]) {
+		return false
+	}
+	room := deepest - len(b.open)
+	if strings.Count(inside, "<") > room && depthOf(nodes[0]) > room {
 		return false
 	}
 	b.top().AppendChild(nodes[0])

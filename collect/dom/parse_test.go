@@ -40,12 +40,26 @@ func checkShortcut(t testing.TB, parser *Parser, source string) (taken bool) {
 }
 
 var (
-	tagNames = strings.Fields(`div div span span p p a b i li li ul ol dl dd dt h1 h2 table table tbody thead tr tr td td th caption colgroup col
-		form button pre br hr img input script style textarea title noscript iframe svg path select option body html x-y DIV label main search`)
-	attributes = []string{"", "", "", "", ` class="a b"`, ` z="1" a="2"`, ` href="?a&amp;b"`, ` href="?a&copy=1&lt"`, ` a='1' a=2`, ` hidden`, "/", ` a = "b"`, ` A="1"`}
-	fragments  = []string{"text", " ", "\n", "\r\n", "&amp;", "&#10;", "&#13;", "&notit;", "a < b", "<!-- c -->", "<?x>", "</>", "<!doctype x>", "日本",
-		"<table><tr><td>", "<svg viewBox='0'><path/></svg>", "<select><option>a<option>b</select>", "<script>a<b</script>", "<ul><li>"}
-	heads = []string{"<!doctype html><title>t</title><body>", "<html><head></head>\n<body class=x>", "<script>'<body>'</script><body>", "<body>"}
+	tagNames = strings.Fields(`div div span span p p a b i li li ul ol dl dd dt h1 h2
+		table table tbody thead tr tr td td th caption colgroup col
+		form button pre br hr img input script style textarea title noscript iframe
+		svg path select option body html x-y DIV label main search`)
+	attributes = []string{
+		"", "", "", "", ` class="a b"`, ` z="1" a="2"`, ` href="?a&amp;b"`, ` href="?a&copy=1&lt"`,
+		` a='1' a=2`, ` hidden`, "/", ` a = "b"`, ` A="1"`,
+	}
+	fragments = []string{
+		"text", " ", "\n", "\r\n", "&amp;", "&#10;", "&#13;", "&notit;", "a < b",
+		"<!-- c -->", "<?x>", "</>", "<!doctype x>", "日本",
+		"<table><tr><td>", "<svg viewBox='0'><path/></svg>", "<select><option>a<option>b</select>",
+		"<script>a<b</script>", "<ul><li>",
+	}
+	heads = []string{
+		"<!doctype html><title>t</title><body>",
+		"<html><head></head>\n<body class=x>",
+		"<script>'<body>'</script><body>",
+		"<body>",
+	}
 )
 
 func randomPage(random *rand.Rand) string {
@@ -110,7 +124,8 @@ func FuzzShortcut(f *testing.F) {
 }
 
 func TestDeepNestingIsRefused(t *testing.T) {
-	if _, err := new(Parser).Parse("<body>" + strings.Repeat("<div>", 100_000)); err == nil || !strings.Contains(err.Error(), "512") {
+	_, err := new(Parser).Parse("<body>" + strings.Repeat("<div>", 100_000))
+	if err == nil || !strings.Contains(err.Error(), "512") {
 		t.Errorf("got %v, want an error that states the limit", err)
 	}
 }
@@ -132,7 +147,8 @@ func TestTextIsWhatAReaderSees(t *testing.T) {
 }
 
 func BenchmarkParse(b *testing.B) {
-	source := "<!doctype html><body>" + strings.Repeat(`<div class="row"><a href="/x">a link</a><p class="text">some words to read</p></div>`, 400)
+	const row = `<div class="row"><a href="/x">a link</a><p class="text">some words to read</p></div>`
+	source := "<!doctype html><body>" + strings.Repeat(row, 400)
 	b.SetBytes(int64(len(source)))
 	var parser Parser
 	for b.Loop() {

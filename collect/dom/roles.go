@@ -43,12 +43,14 @@ var roles = func() map[atom.Atom]role {
 		special | boundary | tablePart:                  "td th caption",
 		special | tablePart | grid:                      "tbody thead tfoot tr colgroup",
 		special | tablePart | void:                      "col",
-		sticky:                                          "a b big code em font i s small strike strong tt u",
-		void:                                            "area br embed img input wbr param source track base link meta",
-		rawText:                                         "script style title textarea iframe noscript",
-		island:                                          "svg select",
-		rare: `html head body frameset frame template math plaintext xmp noembed noframes image isindex nobr applet marquee
-			object rb rt rp rtc keygen listing option optgroup basefont bgsound dialog search selectedcontent`,
+
+		sticky:  "a b big code em font i s small strike strong tt u",
+		void:    "area br embed img input wbr param source track base link meta",
+		rawText: "script style title textarea iframe noscript",
+		island:  "svg select",
+		rare: `html head body frameset frame template math plaintext xmp noembed noframes image isindex nobr
+			applet marquee object rb rt rp rtc keygen listing option optgroup basefont bgsound dialog search
+			selectedcontent`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if known := atom.Lookup([]byte(name)); known != 0 {

@@ -125,7 +125,8 @@ func (s *scanner) plainTag() bool {
 				attribute.Val = strings.ReplaceAll(attribute.Val, "&amp;", "&")
 			}
 		}
-		if len(t.Attr) == mostAttributes || slices.ContainsFunc(t.Attr, func(a html.Attribute) bool { return a.Key == attribute.Key }) {
+		sameKey := func(a html.Attribute) bool { return a.Key == attribute.Key }
+		if len(t.Attr) == mostAttributes || slices.ContainsFunc(t.Attr, sameKey) {
 			return false
 		}
 		t.Attr = append(t.Attr, attribute)

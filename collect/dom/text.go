@@ -104,7 +104,13 @@ func (w *textWriter) write(text string) {
 
 // Clone copies a node and those of its descendants that keep allows.
 func Clone(n *html.Node, keep func(*html.Node) bool) *html.Node {
-	clone := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: append([]html.Attribute(nil), n.Attr...)}
+	clone := &html.Node{
+		Type:      n.Type,
+		DataAtom:  n.DataAtom,
+		Data:      n.Data,
+		Namespace: n.Namespace,
+		Attr:      append([]html.Attribute(nil), n.Attr...),
+	}
 	for child := range n.ChildNodes() {
 		if keep(child) {
 			clone.AppendChild(Clone(child, keep))

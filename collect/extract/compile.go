@@ -12,7 +12,8 @@ import (
 func (r *Rules) Compile(at jobfile.Pos, types []string) error {
 	for _, entry := range r.Follow {
 		if !slices.Contains(types, entry.Name) {
-			return entry.Errorf("follow names the page type %q, which is not under pages; %s", entry.Name, jobfile.Suggest(entry.Name, types))
+			return entry.Errorf("follow names the page type %q, which is not under pages; %s",
+				entry.Name, jobfile.Suggest(entry.Name, types))
 		}
 		for i := range entry.Value {
 			if err := entry.Value[i].compile(); err != nil {
@@ -90,11 +91,13 @@ func compileFields(fields jobfile.Map[Field], inJSON, topLevel bool) error {
 		case !f.Has("css") && f.isSelf() && !f.IsMapping():
 			return f.Errorf("the field %s has an empty selector", name)
 		case f.URL != "" && !urlPart.MatchString(f.URL):
-			return f.Key("url").Errorf("url takes full, host, path, path.N (from 0, or from -1 backwards), query or query.NAME")
+			return f.Key("url").Errorf("url takes full, host, path, path.N (from 0, or from -1 backwards), " +
+				"query or query.NAME")
 		case f.URL != "" && !f.isSelf():
 			return f.Errorf("url reads the page's address, so it takes no selector; for a link, use attr: href")
 		case within && (f.findsNodes() || f.Attr != nil):
-			return f.Errorf("the field %s lies within JSON, where there are no elements; use json, or add from: page", name)
+			return f.Errorf("the field %s lies within JSON, where there are no elements; "+
+				"use json, or add from: page", name)
 		case f.Fields != nil && (f.Type != "" || f.Format != "" || f.Regex.Regexp != nil || f.Map != nil):
 			return f.Errorf("a field with fields is an object; put type, format, regex and map on its own fields")
 		}

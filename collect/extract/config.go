@@ -15,8 +15,10 @@ import (
 type Rules struct {
 	Follow jobfile.Map[[]Follow] `yaml:"follow" doc:"page type: selector of its links"`
 	Each   *Locator              `yaml:"each" doc:"makes an item of each match; fields are then relative to it"`
-	ID     []string              `yaml:"id" doc:"the field or fields that identify an item; else its URL, or with each a hash"`
-	Fields jobfile.Map[Field]    `yaml:"fields" doc:"name: selector, or name: {css: ..., ...}"`
+
+	ID []string `yaml:"id" doc:"the field or fields that identify an item; else its URL, or with each a hash"`
+
+	Fields jobfile.Map[Field] `yaml:"fields" doc:"name: selector, or name: {css: ..., ...}"`
 }
 
 // Locator finds things in a page. With none of css, xpath, label and xhr, it is the scope itself.
@@ -34,20 +36,25 @@ type Locator struct {
 
 // Field says how to get one value.
 type Field struct {
-	Locator   `yaml:",inline"`
-	Attr      []string                  `yaml:"attr" doc:"an attribute, or a list to try in order; href and src are made absolute"`
-	URL       string                    `yaml:"url" doc:"a part of the page's URL: full, host, path, path.N, query or query.NAME"`
-	From      *Selector                 `yaml:"from" doc:"look in the nearest enclosing element that matches, or in the whole page"`
-	All       bool                      `yaml:"all" doc:"a list of every match"`
-	Fields    jobfile.Map[Field]        `yaml:"fields" doc:"makes the value an object"`
-	Format    string                    `yaml:"format" enum:"text,markdown,html" doc:"how an element is written out; text if absent"`
-	Main      bool                      `yaml:"main" doc:"only the main content, without navigation"`
-	Without   *Selector                 `yaml:"without" doc:"elements to leave out"`
-	Normalize bool                      `yaml:"normalize" doc:"apply NFKC, which makes full-width letters and digits plain"`
-	Regex     jobfile.Regexp            `yaml:"regex" doc:"keeps the first group, or the whole match"`
-	Map       jobfile.Map[jobfile.JSON] `yaml:"map" doc:"text: the value to use in its place"`
-	Type      string                    `yaml:"type" enum:"text,number,date,boolean" doc:"boolean is whether there is a match"`
-	Required  bool                      `yaml:"required" doc:"an item without this field is left out"`
+	Locator `yaml:",inline"`
+
+	Attr []string  `yaml:"attr" doc:"an attribute, or a list to try in order; href and src are made absolute"`
+	URL  string    `yaml:"url" doc:"a part of the page's URL: full, host, path, path.N, query or query.NAME"`
+	From *Selector `yaml:"from" doc:"look in the nearest enclosing element that matches, or in the whole page"`
+	All  bool      `yaml:"all" doc:"a list of every match"`
+
+	Fields jobfile.Map[Field] `yaml:"fields" doc:"makes the value an object"`
+
+	Format    string    `yaml:"format" enum:"text,markdown,html" doc:"how an element is written out; text if absent"`
+	Main      bool      `yaml:"main" doc:"only the main content, without navigation"`
+	Without   *Selector `yaml:"without" doc:"elements to leave out"`
+	Normalize bool      `yaml:"normalize" doc:"apply NFKC, which makes full-width letters and digits plain"`
+
+	Regex jobfile.Regexp            `yaml:"regex" doc:"keeps the first group, or the whole match"`
+	Map   jobfile.Map[jobfile.JSON] `yaml:"map" doc:"text: the value to use in its place"`
+
+	Type     string `yaml:"type" enum:"text,number,date,boolean" doc:"boolean is whether there is a match"`
+	Required bool   `yaml:"required" doc:"an item without this field is left out"`
 }
 
 // Follow says how to find links to one type of page.
@@ -83,7 +90,8 @@ func compileCSS(text string) (cascadia.Matcher, error) {
 	case strings.HasPrefix(text, "/") || strings.HasPrefix(text, "./"):
 		return nil, fmt.Errorf("%q is not a CSS selector; for XPath write {xpath: ...}", text)
 	case strings.Contains(text, "::"):
-		return nil, fmt.Errorf("%q is not a CSS selector; text is the default, and an attribute is {css: ..., attr: NAME}", text)
+		return nil, fmt.Errorf("%q is not a CSS selector; "+
+			"text is the default, and an attribute is {css: ..., attr: NAME}", text)
 	}
 	return nil, fmt.Errorf("%q is not a CSS selector (%w); check its brackets and quotes", text, err)
 }

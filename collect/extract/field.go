@@ -20,7 +20,9 @@ const null = "null"
 
 // appendObject appends an object of fields. It also says whether the page
 // itself filled any of them, and names the first required one that is empty.
-func (p *Page) appendObject(dst []byte, fields jobfile.Map[Field], scope match) (_ []byte, filled bool, lacking string) {
+func (p *Page) appendObject(
+	dst []byte, fields jobfile.Map[Field], scope match,
+) (_ []byte, filled bool, lacking string) {
 	dst = append(dst, '{')
 	own, borrowed := false, false
 	for i := range fields {
@@ -109,7 +111,8 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 	if f.Type == "boolean" && untouched {
 		return strconv.AppendBool(dst, m.value.Type != gjson.False), true
 	}
-	if m.node == nil && m.value.Type != gjson.String && untouched && (f.Type == "" || f.Type == "number" && m.value.Type == gjson.Number) {
+	alreadyTyped := f.Type == "" || f.Type == "number" && m.value.Type == gjson.Number
+	if m.node == nil && m.value.Type != gjson.String && untouched && alreadyTyped {
 		compact, err := jsonl.AppendCompact(dst, []byte(cmp.Or(m.value.Raw, m.value.String())))
 		return compact, err == nil
 	}
@@ -132,7 +135,8 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 		return append(dst, "true"...), true
 	case "number":
 		// JSON and attributes are written for machines, whatever the site's locale.
-		if (f.findsJSON() || f.Attr != nil) && len(text) <= 64 && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
+		forMachines := f.findsJSON() || f.Attr != nil
+		if forMachines && len(text) <= 64 && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
 			return append(dst, text...), true
 		}
 		if read, fits = value.Number(text, p.source.Locale); fits {

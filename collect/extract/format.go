@@ -33,7 +33,8 @@ func (p *Page) textOf(f *Field, m match) string {
 		}
 	}
 	if f.Without != nil {
-		n = dom.Clone(n, func(child *html.Node) bool { return child.Type != html.ElementNode || !f.Without.Match(child) })
+		keep := func(child *html.Node) bool { return child.Type != html.ElementNode || !f.Without.Match(child) }
+		n = dom.Clone(n, keep)
 	}
 	if f.Main {
 		n = mainContent(n)
@@ -57,8 +58,10 @@ func (p *Page) textOf(f *Field, m match) string {
 var (
 	declaredMain = cascadia.MustCompile("main, [role=main]")
 	articles     = cascadia.MustCompile("article")
-	furniture    = cascadia.MustCompile(`nav, footer, button, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=complementary],
-		body > header, body > aside, aside:has(ul a), .breadcrumb, .breadcrumbs, .navheader, .navfooter, .navbar, .nav, .toc, #toc, #footer, #nav, #sidebar,
+	furniture    = cascadia.MustCompile(`nav, footer, button,
+		[role=navigation], [role=banner], [role=contentinfo], [role=search], [role=complementary],
+		body > header, body > aside, aside:has(ul a),
+		.breadcrumb, .breadcrumbs, .navheader, .navfooter, .navbar, .nav, .toc, #toc, #footer, #nav, #sidebar,
 		.last-updated, .headerlink, .skip-link`)
 )
 
@@ -105,8 +108,11 @@ var markdown = converter.NewConverter(converter.WithPlugins(
 		table.WithPresentationTables(true), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
 ))
 
-var blockInCell = []atom.Atom{atom.Table, atom.Tbody, atom.Thead, atom.Tfoot, atom.Tr, atom.Td, atom.Th, atom.Ul, atom.Ol, atom.Li, atom.Blockquote, atom.Hr,
-	atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}
+var blockInCell = []atom.Atom{
+	atom.Table, atom.Tbody, atom.Thead, atom.Tfoot, atom.Tr, atom.Td, atom.Th,
+	atom.Ul, atom.Ol, atom.Li, atom.Blockquote, atom.Hr,
+	atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6,
+}
 
 func (p *Page) markdown(n *html.Node) string {
 	document := asDocument(n)

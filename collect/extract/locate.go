@@ -131,7 +131,7 @@ func (p *Page) attribute(m match, names []string) match {
 		if text = strings.TrimSpace(text); text == "" || i < len(names)-1 && strings.HasPrefix(text, "data:") {
 			continue // a placeholder for a lazy image
 		}
-		if strings.HasSuffix(names[i], "href") || strings.HasSuffix(names[i], "src") || names[i] == "poster" || names[i] == "action" {
+		if holdsURL(names[i]) {
 			if absolute, ok := p.links().Resolve(text); ok {
 				text = absolute
 			}
@@ -223,4 +223,9 @@ func (p *Page) runXPath(q *xpathQuery, scope *html.Node, visit visitor) {
 	case bool:
 		visit(match{value: gjson.Parse(strconv.FormatBool(result))})
 	}
+}
+
+func holdsURL(attribute string) bool {
+	return strings.HasSuffix(attribute, "href") || strings.HasSuffix(attribute, "src") ||
+		attribute == "poster" || attribute == "action"
 }

@@ -72,7 +72,11 @@ func (p *Page) Root() *html.Node { return p.root.node }
 
 // Has reports whether any element matches.
 func (p *Page) Has(selector *Selector) (found bool) {
-	p.locate(&Locator{CSS: selector.Text, css: selector.Matcher}, p.root, nil, false, func(match) bool { found = true; return false })
+	locator := &Locator{CSS: selector.Text, css: selector.Matcher}
+	p.locate(locator, p.root, nil, false, func(match) bool {
+		found = true
+		return false
+	})
 	return found
 }
 

@@ -21,11 +21,18 @@ const (
 )
 
 var (
-	sureChallenge = regexp.MustCompile(`^just a moment(\.\.\.|…)|attention required! \| cloudflare|checking your browser|checking if the site connection is secure|` +
-		`(verify|verifying|confirm|prove)( that)? you('re| are) (a )?(human|not a robot)|enable javascript and cookies to continue|unusual traffic from your|pardon our interruption`)
-	likelyChallenge = regexp.MustCompile(`captcha|just a moment|are you (a )?(robot|human)|access denied|you have been blocked|request blocked|too many requests|security check|アクセス(が|を)(制限|拒否)|ロボットではありません`)
-	maintenance     = regexp.MustCompile(`^((site )?maintenance ?)+$|(under|for|scheduled|undergoing|performing) maintenance|maintenance (mode|in progress)|temporarily unavailable|service unavailable|be (right )?back (soon|shortly)|try again later|メンテナンス(中|のお知らせ)|アクセスが集中`)
-	captchaMarkup   = regexp.MustCompile(`captcha|cf-chl|cf-turnstile|challenge-(form|platform)`)
+	sureChallenge = regexp.MustCompile(`^just a moment(\.\.\.|…)|attention required! \| cloudflare|` +
+		`checking your browser|checking if the site connection is secure|` +
+		`(verify|verifying|confirm|prove)( that)? you('re| are) (a )?(human|not a robot)|` +
+		`enable javascript and cookies to continue|unusual traffic from your|pardon our interruption`)
+	likelyChallenge = regexp.MustCompile(`captcha|just a moment|are you (a )?(robot|human)|access denied|` +
+		`you have been blocked|request blocked|too many requests|security check|` +
+		`アクセス(が|を)(制限|拒否)|ロボットではありません`)
+	maintenance = regexp.MustCompile(`^((site )?maintenance ?)+$|` +
+		`(under|for|scheduled|undergoing|performing) maintenance|maintenance (mode|in progress)|` +
+		`temporarily unavailable|service unavailable|be (right )?back (soon|shortly)|try again later|` +
+		`メンテナンス(中|のお知らせ)|アクセスが集中`)
+	captchaMarkup = regexp.MustCompile(`captcha|cf-chl|cf-turnstile|challenge-(form|platform)`)
 )
 
 // Sign looks for the marks of a page that stands in for the real one. Such

@@ -30,7 +30,8 @@ func ParseCookies(text string) (cookies []Cookie, err error) {
 	default:
 		cookies, err = parseCookieLines(text)
 	}
-	if err == nil && (len(cookies) == 0 || slices.ContainsFunc(cookies, func(c Cookie) bool { return c.Domain == "" || c.Name == "" })) {
+	incomplete := func(c Cookie) bool { return c.Domain == "" || c.Name == "" }
+	if err == nil && (len(cookies) == 0 || slices.ContainsFunc(cookies, incomplete)) {
 		err = errors.New("it must hold cookies, each with a name and a domain")
 	}
 	for i := range cookies {
@@ -57,7 +58,14 @@ func parseCookieLines(text string) (cookies []Cookie, err error) {
 		if strings.EqualFold(columns[1], "true") {
 			domain = "." + domain
 		}
-		cookies = append(cookies, Cookie{columns[5], columns[6], domain, columns[2], strings.EqualFold(columns[3], "true"), httpOnly})
+		cookies = append(cookies, Cookie{
+			Name:     columns[5],
+			Value:    columns[6],
+			Domain:   domain,
+			Path:     columns[2],
+			Secure:   strings.EqualFold(columns[3], "true"),
+			HTTPOnly: httpOnly,
+		})
 	}
 	return cookies, nil
 }

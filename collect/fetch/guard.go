@@ -23,7 +23,8 @@ var sharedAddressSpace, thisNetwork = netip.MustParsePrefix("100.64.0.0/10"), ne
 
 func isPrivate(address netip.Addr) bool {
 	address = address.Unmap()
-	return !address.IsGlobalUnicast() || address.IsPrivate() || sharedAddressSpace.Contains(address) || thisNetwork.Contains(address)
+	return !address.IsGlobalUnicast() || address.IsPrivate() ||
+		sharedAddressSpace.Contains(address) || thisNetwork.Contains(address)
 }
 
 // NamesPrivate reports whether a host is a private address by its very name.

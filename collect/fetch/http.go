@@ -46,7 +46,10 @@ func NewClient(identity Identity) *Client {
 		c.transport.DialContext = identity.Guard.Dial
 	}
 	c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
-	c.common = http.Header{"User-Agent": {identity.UserAgent}, "Accept": {"text/html,application/xhtml+xml,application/json;q=0.9,*/*;q=0.8"}}
+	c.common = http.Header{
+		"User-Agent": {identity.UserAgent},
+		"Accept":     {"text/html,application/xhtml+xml,application/json;q=0.9,*/*;q=0.8"},
+	}
 	c.common.Set("Accept-Language", identity.Language)
 	return c
 }
@@ -81,7 +84,12 @@ func (c *Client) Get(ctx context.Context, request Request) (*Page, error) {
 		}
 		location := response.Header.Get("Location")
 		if response.StatusCode/100 != 3 || response.StatusCode == http.StatusNotModified || location == "" {
-			page := &Page{URL: address, Status: response.StatusCode, Header: response.Header, ContentType: response.Header.Get("Content-Type")}
+			page := &Page{
+				URL:         address,
+				Status:      response.StatusCode,
+				Header:      response.Header,
+				ContentType: response.Header.Get("Content-Type"),
+			}
 			err = page.read(response, request.Limit)
 			_ = response.Body.Close()
 			return page, c.explain(err)

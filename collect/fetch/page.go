@@ -85,7 +85,8 @@ var ErrTooLarge = Errorf(TooLarge, "the page is over the limit of 16 MiB")
 // CheckType refuses content that is not a page. Plain text passes, as JSON is often served so.
 func CheckType(contentType string) error {
 	kind, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	if kind = strings.TrimSpace(kind); kind == "" || kind == "text/plain" || strings.Contains(kind, "html") || strings.HasSuffix(kind, "json") {
+	kind = strings.TrimSpace(kind)
+	if kind == "" || kind == "text/plain" || strings.Contains(kind, "html") || strings.HasSuffix(kind, "json") {
 		return nil
 	}
 	return Errorf(NotPage, "it is %.60s, not a page", kind)

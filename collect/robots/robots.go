@@ -39,7 +39,8 @@ func Parse(text, userAgent string) Rules {
 	var sitemaps []string
 	current := map[*Rules]bool{}
 	named, inAgents := false, false
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	endsLine := func(r rune) bool { return r == '\n' || r == '\r' }
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), endsLine) {
 		line, _, _ = strings.Cut(line, "#")
 		key, value, _ := strings.Cut(line, ":")
 		switch key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value); key {
@@ -49,7 +50,8 @@ func Parse(text, userAgent string) Rules {
 				inAgents = true
 			}
 			// A job that takes another name still obeys what is said to thresh.
-			if name := productToken.FindString(value); name != "" && (strings.EqualFold(name, agent) || strings.EqualFold(name, "thresh")) {
+			name := productToken.FindString(value)
+			if name != "" && (strings.EqualFold(name, agent) || strings.EqualFold(name, "thresh")) {
 				current[&own], named = true, true
 			} else if strings.HasPrefix(value, "*") {
 				current[&general] = true
@@ -113,7 +115,8 @@ func (r Rules) Allows(target string) bool {
 	target = normalise(target)
 	best := rule{allow: true}
 	for _, candidate := range r.rules {
-		if (candidate.length > best.length || candidate.length == best.length && candidate.allow) && candidate.matches(target) {
+		outranks := candidate.length > best.length || candidate.length == best.length && candidate.allow
+		if outranks && candidate.matches(target) {
 			best = candidate
 		}
 	}

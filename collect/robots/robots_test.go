@@ -23,7 +23,10 @@ func TestAllows(t *testing.T) {
 		{"escapes are normalised", everyone + "Disallow: /%7ea/日本", "/~a/%e6%97%a5%E6%9C%AC", false},
 		{"an escaped slash is no slash", everyone + "Disallow: /a%2Fb", "/a/b", true},
 		{"an escaped star is a star", everyone + "Disallow: /a%2A", "/a*", false},
-		{"our own group replaces the general one", everyone + "Disallow: /\nUser-agent: Thresh/1.0\nDisallow: /b", "/a", true},
+		{
+			"our own group replaces the general one",
+			everyone + "Disallow: /\nUser-agent: Thresh/1.0\nDisallow: /b", "/a", true,
+		},
 		{"our groups are merged", "User-agent: thresh\nDisallow: /a\nUser-agent: thresh\nDisallow: /b", "/b", false},
 		{"agents share a group", "User-agent: thresh\n\nUser-agent: other\nDisallow: /", "/a", false},
 		{"agents do not match by prefix", "User-agent: thr\nUser-agent: thresher\nDisallow: /", "/a", true},
@@ -37,8 +40,10 @@ func TestAllows(t *testing.T) {
 }
 
 func TestDelayAndSitemaps(t *testing.T) {
-	rules := Parse("Sitemap: https://a.example/s.xml\nUser-agent: *\nCrawl-delay: 2.5s\nUser-agent: other\nCrawl-delay: 9", "thresh")
-	if rules.Delay != 2500*time.Millisecond || len(rules.Sitemaps) != 1 || rules.Sitemaps[0] != "https://a.example/s.xml" {
+	const text = "Sitemap: https://a.example/s.xml\nUser-agent: *\nCrawl-delay: 2.5s\nUser-agent: other\nCrawl-delay: 9"
+	rules := Parse(text, "thresh")
+	hasSitemap := len(rules.Sitemaps) == 1 && rules.Sitemaps[0] == "https://a.example/s.xml"
+	if rules.Delay != 2500*time.Millisecond || !hasSitemap {
 		t.Errorf("got %+v", rules)
 	}
 }

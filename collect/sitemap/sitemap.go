@@ -78,7 +78,11 @@ func parseXML(body []byte) ([]Entry, error) {
 	}
 	entries := append(document.Pages, document.Sitemaps...)
 	for i := range entries {
-		entries[i] = Entry{strings.TrimSpace(entries[i].Location), strings.TrimSpace(entries[i].Modified), i >= len(document.Pages)}
+		entries[i] = Entry{
+			Location:  strings.TrimSpace(entries[i].Location),
+			Modified:  strings.TrimSpace(entries[i].Modified),
+			IsSitemap: i >= len(document.Pages),
+		}
 	}
 	return entries, nil
 }

@@ -15,8 +15,10 @@ func zipped(text []byte) []byte {
 	return out.Bytes()
 }
 
-const pages = "\ufeff\n" + `<?xml version="1.0" encoding="ISO-8859-1"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:image="i">
-<url><loc> http://a.test/?a=1&b=2&amp;c=3 </loc><lastmod>2024-03-05</lastmod><image:image><image:loc>http://a.test/i.png</image:loc></image:image></url>
+const pages = "\ufeff\n" + `<?xml version="1.0" encoding="ISO-8859-1"?>` +
+	`<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:image="i">
+<url><loc> http://a.test/?a=1&b=2&amp;c=3 </loc><lastmod>2024-03-05</lastmod>` +
+	`<image:image><image:loc>http://a.test/i.png</image:loc></image:image></url>
 <url><loc><![CDATA[http://a.test/two]]></loc></url></urlset>`
 
 func TestParse(t *testing.T) {

@@ -47,13 +47,15 @@ func (b *Base) resolveFully(reference string) (string, bool) {
 
 // resolvePlain joins a path that needs no normalising, which most links are, at a tenth of the parser's cost.
 func (b *Base) resolvePlain(reference string) (string, bool) {
-	if reference == "" || reference[0] == '.' || reference[0] == '?' || reference[0] == '#' || strings.Contains(reference, "/.") ||
+	if reference == "" || reference[0] == '.' || reference[0] == '?' || reference[0] == '#' ||
+		strings.Contains(reference, "/.") ||
 		strings.HasPrefix(reference, "//") || !IsHTTP(b.address) {
 		return "", false
 	}
 	for i := range len(reference) {
 		c := reference[i]
-		if letter := c|0x20 >= 'a' && c|0x20 <= 'z'; !letter && (c < '-' || c > '9') && !strings.ContainsRune("_~?=&+,#", rune(c)) {
+		letter := c|0x20 >= 'a' && c|0x20 <= 'z'
+		if !letter && (c < '-' || c > '9') && !strings.ContainsRune("_~?=&+,#", rune(c)) {
 			return "", false
 		}
 	}

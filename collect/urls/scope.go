@@ -30,7 +30,8 @@ func (s Scope) Allows(address string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	return slices.ContainsFunc(s.More, func(pattern string) bool {
 		suffix, wild := strings.CutPrefix(pattern, "*")
-		return pattern == host || pattern == name || wild && (strings.HasSuffix(name, suffix) || strings.HasSuffix(host, suffix))
+		covered := wild && (strings.HasSuffix(name, suffix) || strings.HasSuffix(host, suffix))
+		return pattern == host || pattern == name || covered
 	})
 }
 

@@ -10,9 +10,15 @@ const page = "http://a.test/one/two?q=/x"
 
 func TestPage(t *testing.T) {
 	for reference, want := range map[string]string{
-		"three": "http://a.test/one/three", "../x/./y#top": "http://a.test/x/y", "?p=2": "http://a.test/one/two?p=2", "": page,
-		"HTTP://A.TEST:80": "http://a.test/", `\x\y`: "http://a.test/x/y", " /a b\n": "http://a.test/a%20b", "//日本.test": "http://xn--wgv71a.test/",
-		"/#/item/1": "http://a.test/#/item/1", "http://0x7f.1/": "http://127.0.0.1/",
+		"three":            "http://a.test/one/three",
+		"../x/./y#top":     "http://a.test/x/y",
+		"?p=2":             "http://a.test/one/two?p=2",
+		"":                 page,
+		"HTTP://A.TEST:80": "http://a.test/",
+		`\x\y`:             "http://a.test/x/y",
+		" /a b\n":          "http://a.test/a%20b",
+		"//日本.test":        "http://xn--wgv71a.test/",
+		"/#/item/1":        "http://a.test/#/item/1", "http://0x7f.1/": "http://127.0.0.1/",
 		"mailto:a@a.test": "", "javascript:x()": "", "http://user:pw@a.test/": "", "http://[": "",
 	} {
 		if got, _ := NewBase(page, nil).Page(reference); got != want {
@@ -49,7 +55,8 @@ func FuzzResolve(f *testing.F) {
 }
 
 func TestExpand(t *testing.T) {
-	if got, _ := Expand("/{a,b}/{08..12..2}?f={\"x\":1,\"y\":2}"); len(got) != 6 || !slices.Contains(got, `/b/08?f={"x":1,"y":2}`) {
+	got, _ := Expand("/{a,b}/{08..12..2}?f={\"x\":1,\"y\":2}")
+	if len(got) != 6 || !slices.Contains(got, `/b/08?f={"x":1,"y":2}`) {
 		t.Errorf("got %q", got)
 	}
 	for _, pattern := range []string{"{5..1}", "{1..5..0}", "{1..2000}{1..2000}", "{1..99999999999999999999}"} {
@@ -62,7 +69,8 @@ func TestExpand(t *testing.T) {
 func TestScope(t *testing.T) {
 	scope := Scope{Own: []string{"a.test"}, More: []string{"*.b.test", "c.test"}}
 	for address, want := range map[string]bool{
-		"https://a.test/": true, "http://a.test:81/": false, "http://x.a.test/": false, "http://a.test.evil.test/": false,
+		"https://a.test/": true, "http://a.test:81/": false,
+		"http://x.a.test/": false, "http://a.test.evil.test/": false,
 		"http://x.b.test/": true, "http://xb.test/": false, "http://c.test:81/": true,
 	} {
 		if scope.Allows(address) != want {

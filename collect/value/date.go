@@ -26,18 +26,27 @@ var (
 	dayMonth  = regexp.MustCompile(`\b(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:of |de )?(\pL{3,})\.?,?[ -](?:de )?(\d{4})\b`)
 	monthDay  = regexp.MustCompile(`(\pL{3,})\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4})\b`)
 
-	clock = regexp.MustCompile(`(?i)^(?:T|\D{0,8}?)(午前|午後)? ?(\d\d?)(?::|時)(\d\d)分?(?::(\d\d)(?:\.\d+)?)? ?([ap]\.?m\b\.?)? ?(?:(?:GMT|UTC)?([+-]\d\d?):?(\d\d)?|(Z|UTC|GMT|JST)\b)?`)
+	clock = regexp.MustCompile(`(?i)^(?:T|\D{0,8}?)(午前|午後)? ?` +
+		`(\d\d?)(?::|時)(\d\d)分?(?::(\d\d)(?:\.\d+)?)? ?([ap]\.?m\b\.?)? ?` +
+		`(?:(?:GMT|UTC)?([+-]\d\d?):?(\d\d)?|(Z|UTC|GMT|JST)\b)?`)
 	// What may not follow a date: the rest of a range, or a zone whose offset we do not know.
 	unread = regexp.MustCompile(`^\d|^ ?[-–~〜] ?\d|^ ?[A-Z]{1,3}T\b|\d{4}`)
 )
 
 // monthNames holds English, German, French, Spanish, Italian, Portuguese and Dutch.
 var monthNames = [12]string{
-	"january januar janvier enero gennaio janeiro januari", "february februar février febrero febbraio fevereiro februari",
-	"march märz mars marzo março maart", "april avril abril aprile", "may mai mayo maggio maio mei",
-	"june juni juin junio giugno junho", "july juli juillet julio luglio julho", "august août agosto augustus",
-	"september septembre septiembre settembre setembro", "october oktober octobre octubre ottobre outubro",
-	"november novembre noviembre novembro", "december dezember décembre diciembre dicembre dezembro",
+	"january januar janvier enero gennaio janeiro januari",
+	"february februar février febrero febbraio fevereiro februari",
+	"march märz mars marzo março maart",
+	"april avril abril aprile",
+	"may mai mayo maggio maio mei",
+	"june juni juin junio giugno junho",
+	"july juli juillet julio luglio julho",
+	"august août agosto augustus",
+	"september septembre septiembre settembre setembro",
+	"october oktober octobre octubre ottobre outubro",
+	"november novembre noviembre novembro",
+	"december dezember décembre diciembre dicembre dezembro",
 }
 
 // monthOf returns the one month that has a name beginning with word, or 0.
@@ -75,7 +84,8 @@ func Date(text string, locale Locale) (string, bool) {
 	before, after, _ := strings.Cut(text, found)
 	date := time.Date(year, time.Month(month), max(integer(day), 1), 0, 0, 0, 0, time.UTC)
 	written, after, ok := readClock(after)
-	if !ok || int(date.Month()) != month || unread.MatchString(after) || endsInRange.MatchString(before) || day != "" && integer(day) == 0 {
+	exists := int(date.Month()) == month && (day == "" || integer(day) != 0)
+	if !ok || !exists || unread.MatchString(after) || endsInRange.MatchString(before) {
 		return "", false
 	}
 	if day == "" {

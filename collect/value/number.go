@@ -18,14 +18,20 @@ var (
 	unclear  = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 	unitWord = regexp.MustCompile(`^(?:[kK]\b|(?i: ?(?:thousand|million|billion|trillion|bn|mio|mrd)\b))`)
 	// These may scale a number, or be a unit: M is a million or a size, m a million or a metre.
-	vagueUnit    = regexp.MustCompile(`^ ?(?:[MB]|(?i:mn|mil|mill\pL+|mili\pL+|billi\pL+|lakhs?|crores?|cr|tsd))\b|^ ?(?:тыс|млн|млрд|[만억천亿萬])`)
+	vagueUnit = regexp.MustCompile(`^ ?(?:[MB]|(?i:mn|mil|mill\pL+|mili\pL+|billi\pL+|lakhs?|crores?|cr|tsd))\b|` +
+		`^ ?(?:тыс|млн|млрд|[만억천亿萬])`)
 	powerOfUnit  = regexp.MustCompile(`(?i)(m|ft)[23]\b`)
 	minus        = regexp.MustCompile(`(?:^|[^\pL\d])[-−–▲△]\p{Sc}?$|^[-−] ?\p{Sc} ?$|\p{Sc} ?[-−]$`)
 	accountant   = regexp.MustCompile(`^\(.*\p{Sc}.*\)$`)
 	plainUnits   = strings.NewReplacer("m²", "m", "m³", "m", "ft²", "ft")
 	groupMarks   = strings.NewReplacer(" ", "_", "'", "_", "’", "_")
-	wordExponent = map[string]int64{"k": 3, "thousand": 3, "million": 6, "mio": 6, "billion": 9, "bn": 9, "mrd": 9, "trillion": 12}
-	kanjiPower   = map[rune]int64{'十': 1, '百': 2, '千': 3, '万': 4, '億': 8, '兆': 12}
+	wordExponent = map[string]int64{
+		"k": 3, "thousand": 3,
+		"million": 6, "mio": 6,
+		"billion": 9, "bn": 9, "mrd": 9,
+		"trillion": 12,
+	}
+	kanjiPower = map[rune]int64{'十': 1, '百': 2, '千': 3, '万': 4, '億': 8, '兆': 12}
 )
 
 // Number reads the one number in text and returns it as JSON. It refuses a
@@ -41,13 +47,17 @@ func Number(text string, locale Locale) (string, bool) {
 	if at == nil {
 		return "", false
 	}
-	before, hasCurrency := text[:at[0]], strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
+	before := text[:at[0]]
+	hasCurrency := strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
 	if locale.tag == "" && unclear.MatchString(text[at[0]:at[1]]) && hasCurrency {
 		return "", false // 1.299 € is a thousand and more in half of the world
 	}
 	total, after, ok := readAmount(text[at[0]:], locale)
-	if !ok || strings.ContainsAny(after, "0123456789") || vagueUnit.MatchString(after) || accountant.MatchString(text) ||
-		hasCurrency && (after == "m" || strings.HasPrefix(after, "m ")) || strings.ContainsAny(before, "十百千万億") {
+	if !ok || strings.ContainsAny(after, "0123456789") || strings.ContainsAny(before, "十百千万億") {
+		return "", false
+	}
+	mayBeMillions := hasCurrency && (after == "m" || strings.HasPrefix(after, "m "))
+	if mayBeMillions || vagueUnit.MatchString(after) || accountant.MatchString(text) {
 		return "", false
 	}
 	if minus.MatchString(before) {

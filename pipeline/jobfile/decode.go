@@ -75,7 +75,8 @@ func (d decoder) mapping(node *yaml.Node, value reflect.Value, parent key) error
 	for i, k := range keys {
 		names[i] = k.name
 		if k.fallback != "" {
-			if err := d.decode(&yaml.Node{Kind: yaml.ScalarNode, Value: k.fallback}, value.FieldByIndex(k.index), k); err != nil {
+			fallback := &yaml.Node{Kind: yaml.ScalarNode, Value: k.fallback}
+			if err := d.decode(fallback, value.FieldByIndex(k.index), k); err != nil {
 				return err
 			}
 		}
@@ -83,7 +84,8 @@ func (d decoder) mapping(node *yaml.Node, value reflect.Value, parent key) error
 	if node.Kind != yaml.MappingNode {
 		short := slices.IndexFunc(keys, func(k key) bool { return k.short })
 		if short < 0 || node.Kind != yaml.ScalarNode {
-			return at.Errorf("%s needs keys under it, such as %s", parent.name, strings.Join(names[:min(3, len(names))], ", "))
+			examples := strings.Join(names[:min(3, len(names))], ", ")
+			return at.Errorf("%s needs keys under it, such as %s", parent.name, examples)
 		}
 		k := keys[short]
 		k.name = parent.name

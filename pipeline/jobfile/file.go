@@ -9,6 +9,8 @@
 //	yaml:"name,short"     a lone value in place of the mapping means this key
 //	default:"4"  enum:"a,b"  doc:"shown by editors"
 //
+// A string type with a method Choices() []string needs no enum tag.
+//
 // A slice takes one value or a list. An embedded Pos learns where its struct stood.
 package jobfile
 
@@ -78,7 +80,8 @@ func Parse(path string, text []byte) (*File, error) {
 		file.root = root
 	}
 	if file.root == nil {
-		return nil, pipeline.Errorf(pipeline.Usage, "%s:1: the job file is empty; it needs a collect or a transform section", path)
+		return nil, pipeline.Errorf(pipeline.Usage,
+			"%s:1: the job file is empty; it needs a collect or a transform section", path)
 	}
 	return file, nil
 }

@@ -26,11 +26,15 @@ func load(text string) (s sample, err error) {
 
 func TestDecode(t *testing.T) {
 	t.Setenv("N", "12")
-	s, err := load("names: [1.10, 010, no, '$${N}', '${UNSET:-x}${N}']\nwait: 1.5d\nbody:\n  a: ${N}\n  b: '${N}'\ninner: {x: &x {count: 1, names: one}, y: {<<: *x, count: 2}}")
+	s, err := load("names: [1.10, 010, no, '$${N}', '${UNSET:-x}${N}']\n" +
+		"wait: 1.5d\n" +
+		"body:\n  a: ${N}\n  b: '${N}'\n" +
+		"inner: {x: &x {count: 1, names: one}, y: {<<: *x, count: 2}}")
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprint(s.Names, s.Count, s.Wait.Std(), " ", string(s.Body), s.Inner[1].Value.Names, s.Inner[1].Value.Count)
+	merged := s.Inner[1].Value
+	got := fmt.Sprint(s.Names, s.Count, s.Wait.Std(), " ", string(s.Body), merged.Names, merged.Count)
 	if want := `[1.10 010 no ${N} x12] 4 36h0m0s {"a":12,"b":"12"}[one] 2`; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
@@ -49,7 +53,8 @@ func TestAliasesCannotExpandWithoutBound(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add("names: [a]\ninner: {x: &x {body: {a: [1]}}, y: {<<: [*x]}}")
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := load(text); err != nil && (pipeline.CodeOf(err) != pipeline.Usage || !strings.HasPrefix(err.Error(), "job.yaml:")) {
+		_, err := load(text)
+		if err != nil && (pipeline.CodeOf(err) != pipeline.Usage || !strings.HasPrefix(err.Error(), "job.yaml:")) {
 			t.Errorf("%q: %v", text, err)
 		}
 	})

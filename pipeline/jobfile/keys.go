@@ -36,12 +36,20 @@ func keysOf(structType reflect.Type) []key {
 		}
 		keys = append(keys, key{
 			name: words[0], doc: field.Tag.Get("doc"), fallback: field.Tag.Get("default"),
-			enum:     strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }),
+			enum:     choicesOf(field),
 			required: has("required"), positive: has("positive"), short: has("short"),
 			index: field.Index, kind: field.Type,
 		})
 	}
 	return keys
+}
+
+// choicesOf returns the values that a field is limited to, by its type or else by its enum tag.
+func choicesOf(field reflect.StructField) []string {
+	if limited, ok := reflect.New(field.Type).Interface().(interface{ Choices() []string }); ok {
+		return limited.Choices()
+	}
+	return strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
 }
 
 // Suggest returns a hint for a word that is not among the choices.

@@ -9,7 +9,14 @@ import (
 
 func TestOpenAppenderMendsTheLastLine(t *testing.T) {
 	long := `{"a":"` + strings.Repeat("x", 100_000)
-	for before, want := range map[string]string{"": "", "{}\n": "{}\n", "{}": "{}\n", "{}\n{\"a": "{}\n", "{}\n" + long: "{}\n", long: ""} {
+	for before, want := range map[string]string{
+		"":            "",
+		"{}\n":        "{}\n",
+		"{}":          "{}\n",
+		"{}\n{\"a":    "{}\n",
+		"{}\n" + long: "{}\n",
+		long:          "",
+	} {
 		path := filepath.Join(t.TempDir(), "file")
 		if err := os.WriteFile(path, []byte(before), 0o666); err != nil {
 			t.Fatal(err)
@@ -36,7 +43,8 @@ func FuzzLinesKnowWhereTheyAre(f *testing.F) {
 				t.Fatal(err)
 			}
 			again, err := reader.Read(line.Span)
-			if err != nil || string(again) != string(line.Bytes) || line.Number != 1+strings.Count(text[:line.Span.Offset], "\n") {
+			number := 1 + strings.Count(text[:line.Span.Offset], "\n")
+			if err != nil || string(again) != string(line.Bytes) || line.Number != number {
 				t.Errorf("line %d is %.40q, but its span holds %.40q", line.Number, line.Bytes, again)
 			}
 		}

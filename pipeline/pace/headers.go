@@ -87,7 +87,8 @@ func ReadQuota(header http.Header, now time.Time, tokens int) Quota {
 		if err != nil {
 			return
 		}
-		if wait := ParseWait(reset, serverTime(header, now)); wait.Given && (tightest.Reset.IsZero() || left/each < tightest.Remaining) {
+		wait := ParseWait(reset, serverTime(header, now))
+		if wait.Given && (tightest.Reset.IsZero() || left/each < tightest.Remaining) {
 			tightest = Quota{left / each, now.Add(wait.Duration)}
 		}
 	}

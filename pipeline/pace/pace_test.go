@@ -38,7 +38,12 @@ func window(rate float64) limiter {
 // The clock here is simulated, so this measures the policy and not the machine.
 func TestAutoHoldsMostOfTheLimit(t *testing.T) {
 	for _, rate := range []float64{10, 50, 400} {
-		for name, admit := range map[string]limiter{"bucket": bucket(rate, rate), "small bucket": bucket(rate, 3), "large bucket": bucket(rate, 10*rate), "window": window(rate)} {
+		for name, admit := range map[string]limiter{
+			"bucket":       bucket(rate, rate),
+			"small bucket": bucket(rate, 3),
+			"large bucket": bucket(rate, 10*rate),
+			"window":       window(rate),
+		} {
 			t.Run(fmt.Sprint(name, rate), func(t *testing.T) {
 				const seconds = 300
 				var gate Gate
@@ -96,7 +101,8 @@ func TestWaitsAsServersWriteThem(t *testing.T) {
 	for text, want := range map[string]Wait{
 		"7": {7 * time.Second, true}, "0.5": {time.Second / 2, true}, "6m0s": {6 * time.Minute, true}, "0": {0, true},
 		"Tue, 01 Jan 2030 00:00:09 GMT": {9 * time.Second, true}, "2030-01-01T00:00:03Z": {3 * time.Second, true},
-		fmt.Sprint(epoch.Unix() + 4): {4 * time.Second, true}, "soon": {}, "-1": {}, "NaN": {}, "": {}, "Mon, 01 Jan 2001 00:00:00 GMT": {},
+		fmt.Sprint(epoch.Unix() + 4): {4 * time.Second, true},
+		"soon":                       {}, "-1": {}, "NaN": {}, "": {}, "Mon, 01 Jan 2001 00:00:00 GMT": {},
 	} {
 		if got := ParseWait(text, epoch); got != want {
 			t.Errorf("%q: got %v, want %v", text, got, want)
@@ -106,7 +112,11 @@ func TestWaitsAsServersWriteThem(t *testing.T) {
 	if got := RetryAfter(skewed, epoch); got.Duration != 5*time.Second {
 		t.Errorf("with a skewed clock: got %v", got)
 	}
-	limits := http.Header{"Ratelimit": {`"default";r=9;t=30`}, "X-Ratelimit-Remaining-Tokens": {"500"}, "X-Ratelimit-Reset-Tokens": {"2s"}}
+	limits := http.Header{
+		"Ratelimit":                    {`"default";r=9;t=30`},
+		"X-Ratelimit-Remaining-Tokens": {"500"},
+		"X-Ratelimit-Reset-Tokens":     {"2s"},
+	}
 	if got := ReadQuota(limits, epoch, 100); got != (Quota{5, epoch.Add(2 * time.Second)}) {
 		t.Errorf("the tightest quota: got %v", got)
 	}

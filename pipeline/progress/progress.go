@@ -80,10 +80,12 @@ func (r *Reporter) Update(state State) {
 	parts := []string{state.Counts}
 	wait := state.WaitingUntil.Sub(now)
 	if wait > 0 {
-		parts = append(parts, fmt.Sprintf("waiting %s for %s", words.Span(wait.Truncate(time.Second)+time.Second), state.WaitingFor))
+		roundedUp := wait.Truncate(time.Second) + time.Second
+		parts = append(parts, fmt.Sprintf("waiting %s for %s", words.Span(roundedUp), state.WaitingFor))
 	} else if state.Finished > 0 {
 		rate := float64(state.Finished) / now.Sub(r.started).Seconds()
-		parts = append(parts, fmt.Sprintf("%.1f/s", rate), words.Span(words.Seconds(float64(state.Left)/rate).Round(time.Second))+" left")
+		left := words.Seconds(float64(state.Left) / rate).Round(time.Second)
+		parts = append(parts, fmt.Sprintf("%.1f/s", rate), words.Span(left)+" left")
 	}
 	line := fmt.Sprintf("%s: %s", r.phase, strings.Join(parts, ", "))
 

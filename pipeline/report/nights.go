@@ -117,7 +117,9 @@ func chartsOf(nights []night) []chart {
 		{"unchanged", "base", ofCollect(func(c *pipeline.CollectSummary) int { return c.Unchanged + c.Kept })},
 		{"changed", "second", ofCollect(func(c *pipeline.CollectSummary) int { return c.Changed })},
 		{"new", "good", ofCollect(func(c *pipeline.CollectSummary) int { return c.New })},
-		{"not published", "bad", ofCollect(func(c *pipeline.CollectSummary) int { return c.Items - c.Unchanged - c.Changed - c.New })},
+		{"not published", "bad", ofCollect(func(c *pipeline.CollectSummary) int {
+			return c.Items - c.Unchanged - c.Changed - c.New
+		})},
 	}
 	if !slices.ContainsFunc(nights, func(n night) bool { return n.collect != nil }) {
 		items = []series{
@@ -134,6 +136,7 @@ func chartsOf(nights []night) []chart {
 		newChart("Requests", nights, whole,
 			series{"to the site", "base", func(n night) float64 { return float64(n.pageRequests) }},
 			series{"to APIs", "second", func(n night) float64 { return float64(n.apiRequests) }}),
-		newChart("Cost", nights, words.Money, series{"at the job's prices", "second", func(n night) float64 { return n.cost }}),
+		newChart("Cost", nights, words.Money,
+			series{"at the job's prices", "second", func(n night) float64 { return n.cost }}),
 	}
 }

@@ -94,9 +94,15 @@ func Write(w io.Writer, job inspect.Job) error {
 	}
 	hash := sha256.Sum256([]byte(script))
 	p := page{
-		Name: strings.TrimSuffix(filepath.Base(job.Path), filepath.Ext(job.Path)), Written: time.Now().Format("Jan 2, 2006, 15:04 MST"),
-		Style: template.CSS(style), Script: template.JS(script), ScriptHash: base64.RawURLEncoding.EncodeToString(hash[:]),
-		Status: status, Cards: status.Cards(job), Total: inspect.DescribeSpend(status.Total), Charts: chartsOf(nightsOf(status.History)),
+		Name:       strings.TrimSuffix(filepath.Base(job.Path), filepath.Ext(job.Path)),
+		Written:    time.Now().Format("Jan 2, 2006, 15:04 MST"),
+		Style:      template.CSS(style),
+		Script:     template.JS(script),
+		ScriptHash: base64.RawURLEncoding.EncodeToString(hash[:]),
+		Status:     status,
+		Cards:      status.Cards(job),
+		Total:      inspect.DescribeSpend(status.Total),
+		Charts:     chartsOf(nightsOf(status.History)),
 	}
 	// A crawl that was stopped has no fill rates, so the latest that has are shown.
 	for _, run := range status.History {
@@ -144,7 +150,8 @@ func readSample(job inspect.Job) (s sample, err error) {
 	err = items.Each(func(item gjson.Result) bool {
 		row := map[string]string{}
 		inspect.Flatten(item, func(name string, value gjson.Result) {
-			if value.Type == gjson.Null || strings.HasPrefix(name, "_meta.") && name != "_meta.gone" && name != "_meta.stale" {
+			bookkeeping := strings.HasPrefix(name, "_meta.") && name != "_meta.gone" && name != "_meta.stale"
+			if value.Type == gjson.Null || bookkeeping {
 				return
 			}
 			name = strings.Clone(strings.TrimPrefix(name, "_meta."))

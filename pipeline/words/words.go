@@ -14,7 +14,8 @@ import (
 // control characters through which a site could drive a terminal.
 func Excerpt(text string, limit int) string {
 	var out []rune
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+	separates := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	for word := range strings.FieldsFuncSeq(text, separates) {
 		if len(out) > 0 {
 			out = append(out, ' ')
 		}

@@ -42,7 +42,8 @@ func check(t *testing.T, text string, size, overlap int) {
 }
 
 func TestChunksFitAndLoseNothing(t *testing.T) {
-	random, words := rand.New(rand.NewPCG(1, 1)), []string{"word ", "文。", "\n", "\n\n", "\n# ", "```", ". ", "\u3000", "、", "longlonglonglong", "    "}
+	random := rand.New(rand.NewPCG(1, 1))
+	words := []string{"word ", "文。", "\n", "\n\n", "\n# ", "```", ". ", "\u3000", "、", "longlonglonglong", "    "}
 	for range 5000 {
 		var text strings.Builder
 		for range random.IntN(40) {

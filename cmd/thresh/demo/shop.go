@@ -49,7 +49,8 @@ func servePage(start, prefix string) http.HandlerFunc {
 			}
 		case kind == "product" && number >= 1 && number <= products:
 			wood, piece := (number-1)/len(pieces), pieces[(number-1)%len(pieces)]
-			fmt.Fprintf(w, `%s<h1>%s %s</h1><p class="price">$%d.00</p><p><i class="tag">%[2]s</i> <i class="tag">%[3]s</i></p>
+			fmt.Fprintf(w, `%s<h1>%s %s</h1><p class="price">$%d.00</p>`+
+				`<p><i class="tag">%[2]s</i> <i class="tag">%[3]s</i></p>
 <table><tr><th>SKU</th><td>SKU-%04[5]d</td></tr><tr><th>Size</th><td>%[6]s</td></tr></table>`,
 				start, woods[wood], piece.name, piece.dollars*(4+wood)/4, number, piece.size)
 		default:
