@@ -3,8 +3,11 @@ run:
   tests: true
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [bodyclose, copyloopvar, errorlint, lll, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     errcheck:
       # Printing to a terminal, and closing what was only read or has been flushed, have no useful failure.
       exclude-functions:

@@ -1,17 +1,17 @@
 package cache
 
 import (
-	"bufio"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
-	"os"
+	"slices"
 	"time"
 )
 
-// portable is an entry as a line of an export. Sum is the entry's checksum,
-// so that a damaged export cannot bring in a wrong value.
+// portable is an entry as a line of an export. Sum keeps a damaged export from bringing in a wrong value.
 type portable struct {
 	Key     string    `json:"key"`
 	Kind    Kind      `json:"kind"`
@@ -21,73 +21,72 @@ type portable struct {
 	Sum     string    `json:"sum"`
 }
 
-func (e Entry) sum() string { return fmt.Sprintf("%x", e.encode()[sumAt:keyAt]) }
+func (e Entry) sum() string {
+	head := slices.Concat(e.Key[:], []byte{byte(e.Kind)})
+	for _, t := range []time.Time{e.Stored, e.Expires} {
+		var milliseconds uint64
+		if !t.IsZero() {
+			milliseconds = uint64(t.UnixMilli())
+		}
+		head = binary.BigEndian.AppendUint64(head, milliseconds)
+	}
+	table := crc32.MakeTable(crc32.Castagnoli)
+	return fmt.Sprintf("%08x", crc32.Update(crc32.Checksum(head, table), table, e.Value))
+}
 
-// Export writes the entries that have not expired as JSON lines, and returns their number.
-func (s *Store) Export(to io.Writer) (count int, err error) {
-	w := bufio.NewWriter(to)
-	encoder := json.NewEncoder(w)
+// Export writes the entries that have not expired as JSON lines, and returns the number of answers.
+func Export(store Store, to io.Writer, now time.Time) (answers int, err error) {
+	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
-	err = s.Each(func(e Entry) error {
-		if e.expired(s.opened) {
+	err = store.Each(func(e Entry) error {
+		if e.Expired(now) {
 			return nil
 		}
-		count++
+		if e.IsAnswer() {
+			answers++
+		}
 		return encoder.Encode(portable{e.Key.String(), e.Kind, e.Stored, e.Expires, string(e.Value), e.sum()})
 	})
-	if err != nil {
-		return count, err
-	}
-	return count, w.Flush()
+	return answers, err
 }
 
 // ErrNotAnEntry means that a line is not, or is no longer, what Export wrote.
 var ErrNotAnEntry = errors.New("not an entry of a cache export, or damaged")
 
-// Import adds one line of an export through loader, unless it has expired or
-// the store has something as new. It reports whether it did.
-func (s *Store) Import(loader *Loader, line []byte) (bool, error) {
+// Importer adds the lines of an export to a store. The last are stored by Flush.
+type Importer struct {
+	// Answers counts those that were added.
+	Answers int
+
+	store  Store
+	loader Loader
+	now    time.Time
+}
+
+// NewImporter returns an importer into store.
+func NewImporter(store Store, now time.Time) *Importer {
+	return &Importer{store: store, loader: Loader{Put: store.Put}, now: now}
+}
+
+// Add adds one line, unless it has expired or the store has something as new.
+func (im *Importer) Add(line []byte) error {
 	var p portable
 	if json.Unmarshal(line, &p) != nil {
-		return false, ErrNotAnEntry
+		return ErrNotAnEntry
 	}
-	key, ok := ParseKey(p.Key)
-	entry := Entry{Key: key, Kind: p.Kind, Stored: p.Stored, Expires: p.Expires, Value: []byte(p.Value)}
-	if !ok || entry.sum() != p.Sum {
-		return false, ErrNotAnEntry
+	entry := Entry{Key: ParseKey(p.Key), Kind: p.Kind, Stored: p.Stored, Expires: p.Expires, Value: []byte(p.Value)}
+	if !entry.Exists() || entry.sum() != p.Sum {
+		return ErrNotAnEntry
 	}
-	held, found, err := s.Get(key)
-	if err != nil || entry.expired(s.opened) || found && !held.Stored.Before(entry.Stored) {
-		return false, err
+	held, err := im.store.Get(entry.Key)
+	if err != nil || entry.Expired(im.now) || !held[0].Stored.Before(entry.Stored) {
+		return err
 	}
-	return true, loader.Add(entry)
+	if entry.IsAnswer() {
+		im.Answers++
+	}
+	return im.loader.Add(entry)
 }
 
-// Stats describes a store's contents.
-type Stats struct {
-	Entries int       `json:"entries"`
-	Expired int       `json:"expired"`
-	Bytes   int64     `json:"bytes"`
-	Oldest  time.Time `json:"oldest,omitzero"`
-	Newest  time.Time `json:"newest,omitzero"`
-}
-
-// Stats counts the entries.
-func (s *Store) Stats() (stats Stats, err error) {
-	if info, err := os.Stat(s.path); err == nil {
-		stats.Bytes = info.Size()
-	}
-	err = s.Each(func(e Entry) error {
-		if stats.Entries++; e.expired(s.opened) {
-			stats.Expired++
-		}
-		if stats.Oldest.IsZero() || e.Stored.Before(stats.Oldest) {
-			stats.Oldest = e.Stored
-		}
-		if e.Stored.After(stats.Newest) {
-			stats.Newest = e.Stored
-		}
-		return nil
-	})
-	return stats, err
-}
+// Flush stores what has been added.
+func (im *Importer) Flush() error { return im.loader.Flush() }

@@ -1,168 +1,104 @@
-// Package cache is the bbolt store of paid answers. It knows keys and bytes,
-// and nothing of HTTP or jobs.
-//
-// Put returns once the entries are on disk. Damage never reaches the caller:
-// the file is set aside, and every entry that passes its checksum is carried over.
+// Package cache says what a store of paid replies does. It knows keys and
+// bytes, and nothing of HTTP or jobs.
 package cache
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"sync"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
 )
 
-// Options says how to open a store.
-type Options struct {
-	// ReadOnly leaves the disk as it is; a missing file is an empty store.
-	ReadOnly bool
-	// Notify is told when damage is found.
-	Notify func(format string, args ...any)
+// Store keeps entries. It is safe for concurrent use.
+type Store interface {
+	// Get returns an entry for each key. One that is absent, or had expired
+	// when the store was opened, is the zero Entry.
+	Get(keys ...Key) ([]Entry, error)
+	// Put returns once all of the entries would outlive a power cut. A crash keeps all or none.
+	Put(entries ...Entry) error
+	// Delete is as durable as Put.
+	Delete(keys ...Key) error
+	// Each visits every entry, expired or not. A value is good only during its visit.
+	Each(visit func(Entry) error) error
 }
 
-// Store is a cache file. It is safe for concurrent use.
-type Store struct {
-	path    string
-	options Options
-	// opened is the time by which expiry is judged, so that nothing expires in mid-run.
-	opened time.Time
+// Key identifies an entry.
+type Key [16]byte
 
-	mu      sync.RWMutex // held for writing only to replace file
-	file    *file
-	scratch string // the folder of a read-only store's stand-in file
-	rebuilt bool
-
-	queueMu sync.Mutex
-	queue   *commit
-	writeMu sync.Mutex
+// Digest derives a key from data.
+func Digest(data []byte) Key {
+	sum := sha256.Sum256(data)
+	return Key(sum[:len(Key{})])
 }
 
-// commit gathers the entries of every Put that arrives while the disk is busy.
-type commit struct {
+func (k Key) String() string { return hex.EncodeToString(k[:]) }
+
+// IsZero reports whether the key is unset.
+func (k Key) IsZero() bool { return k == Key{} }
+
+// ParseKey reads what String wrote. Any other text gives the zero key.
+func ParseKey(text string) (key Key) {
+	if len(text) != 2*len(key) {
+		return Key{}
+	}
+	if _, err := hex.Decode(key[:], []byte(text)); err != nil {
+		return Key{}
+	}
+	return key
+}
+
+// Kind says what an entry's value is. It is never 0. Its meaning is the caller's.
+type Kind uint8
+
+// FirstPartKind and those above it are for entries that others point to. They are not counted as answers.
+const FirstPartKind Kind = 128
+
+// Entry is a stored value.
+type Entry struct {
+	Key    Key
+	Kind   Kind
+	Stored time.Time
+	// Expires is when the entry must be erased; the zero time is never.
+	Expires time.Time
+	// Value is UTF-8.
+	Value []byte
+}
+
+// Exists reports whether Get found the entry.
+func (e Entry) Exists() bool { return e.Kind != 0 }
+
+// IsAnswer reports whether the entry stands for one question, and is not a part of others.
+func (e Entry) IsAnswer() bool { return e.Kind < FirstPartKind }
+
+// Expired reports whether the entry must no longer be used.
+func (e Entry) Expired(now time.Time) bool { return !e.Expires.IsZero() && !e.Expires.After(now) }
+
+// Loader stores many entries in few transactions. The last are stored by Flush.
+type Loader struct {
+	Put     func(...Entry) error
 	entries []Entry
-	done    chan struct{}
-	err     error
+	bytes   int
 }
 
-// Open opens the store at path, and creates it if there is none.
-func Open(path string, options Options) (*Store, error) {
-	s := &Store{path: path, options: options, opened: time.Now()}
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		s.rebuilt = true
-		err = s.rebuild(func(func(Entry) error) error { return nil }, "")
-	} else if err == nil {
-		if s.file, err = openFile(path, info.Size(), options.ReadOnly); errors.Is(err, errDamaged) {
-			err = s.salvage(err)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	return s, nil
-}
-
-// Rebuilt reports whether the file was missing or damaged, and so may lack what it once held.
-func (s *Store) Rebuilt() bool {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.rebuilt
-}
-
-// with runs work on the file, and once more on the salvaged file if it meets damage.
-func (s *Store) with(work func(*file) error) error {
-	s.mu.RLock()
-	used := s.file
-	err := guarded(func() error { return work(used) })
-	s.mu.RUnlock()
-	if !errors.Is(err, errDamaged) {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.file == used {
-		if err := s.salvage(err); err != nil {
-			return err
-		}
-	}
-	return guarded(func() error { return work(s.file) })
-}
-
-// Get returns the entry under key, unless it has expired.
-func (s *Store) Get(key Key) (entry Entry, found bool, err error) {
-	err = s.with(func(f *file) (err error) {
-		entry, found, err = f.get(key)
-		return err
-	})
-	return entry, found && !entry.expired(s.opened), err
-}
-
-// Put stores entries durably. Concurrent calls share one sync.
-func (s *Store) Put(entries ...Entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	s.queueMu.Lock()
-	c, leader := s.queue, s.queue == nil
-	if leader {
-		c = &commit{done: make(chan struct{})}
-		s.queue = c
-	}
-	c.entries = append(c.entries, entries...)
-	s.queueMu.Unlock()
-
-	if leader {
-		s.writeMu.Lock()
-		s.queueMu.Lock()
-		s.queue = nil
-		s.queueMu.Unlock()
-		if err := s.with(func(f *file) error { return f.put(c.entries) }); err != nil {
-			c.err = fmt.Errorf("write to %s: %w", s.path, err)
-		}
-		s.writeMu.Unlock()
-		close(c.done)
-	}
-	<-c.done
-	return c.err
-}
-
-// Each visits every entry, expired or not. A value is good only during its visit.
-func (s *Store) Each(visit func(Entry) error) error {
-	// A dry pass finds any damage first, so that no entry is visited twice.
-	for _, pass := range []func(Entry) error{func(Entry) error { return nil }, visit} {
-		if err := s.with(func(f *file) error {
-			return f.db.View(func(tx *bolt.Tx) error { return f.walk(tx, pass) })
-		}); err != nil {
-			return err
-		}
+// Add stores a copy of entry, now or later.
+func (l *Loader) Add(entry Entry) error {
+	const perEntry, perTransaction = 64, 8 << 20
+	entry.Value = bytes.Clone(entry.Value)
+	l.entries = append(l.entries, entry)
+	l.bytes += perEntry + len(entry.Value)
+	if l.bytes >= perTransaction {
+		return l.Flush()
 	}
 	return nil
 }
 
-// Close erases what has expired, and closes the store.
-func (s *Store) Close() error {
-	defer func() {
-		s.file.abandon()
-		if s.scratch != "" {
-			_ = os.RemoveAll(s.scratch)
-		}
-	}()
-	if s.options.ReadOnly {
+// Flush stores what has been added.
+func (l *Loader) Flush() error {
+	if len(l.entries) == 0 {
 		return nil
 	}
-	var due time.Time
-	err := s.with(func(f *file) error {
-		if err := f.updateIndex(); err != nil {
-			return err
-		}
-		return f.db.View(func(tx *bolt.Tx) error { due = sweepDue(tx); return nil })
-	})
-	if err == nil && !due.IsZero() && !due.After(s.opened) {
-		_, err = s.Prune(func(Entry) bool { return false })
-	}
-	return err
+	entries := l.entries
+	l.entries = nil
+	l.bytes = 0
+	return l.Put(entries...)
 }

@@ -14,7 +14,7 @@ transform:
         schema:
           type: object
           properties:
-            sentiment: {enum: [positive, mixed, negative]}
+            sentiment: {type: string, enum: [positive, mixed, negative]}
             about_delivery: {type: boolean}
           required: [sentiment, about_delivery]
           additionalProperties: false

@@ -31,7 +31,8 @@ func (f Folder) Lock(phase Phase) (release func(), err error) {
 	lock := flock.New(f.lockPath(phase), flock.SetPermissions(0o666))
 	_, err = lock.TryLockContext(ctx, lockPatience/10)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, Stopf(RetryLater, Locked, "another %s is running and holds the lock on %s; wait for it, or watch it with thresh status", phase, f)
+		return nil, Stopf(RetryLater, Locked,
+			"another %s is running and holds the lock on %s; wait for it, or watch it with thresh status", phase, f)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
@@ -56,7 +57,33 @@ func (f Folder) Unfinished(phase Phase, summary Summary) bool {
 
 // MarkKilled concludes the record of a run that never ended it.
 func (r *Record) MarkKilled() {
-	r.Exit, r.Stopped, r.Message = RetryLater, new(Killed), "the run was killed before it could finish"
+	r.Exit = RetryLater
+	r.Stopped = new(Killed)
+	r.Message = "the run was killed before it could finish"
+}
+
+// Record adds a run that has ended to runs.jsonl.
+func (f Folder) Record(summary Summary) error {
+	if err := os.MkdirAll(string(f), 0o777); err != nil {
+		return err
+	}
+	return jsonl.AppendValue(f.Path(RunsFile), summary)
+}
+
+// HasRun reports whether a phase has ever begun in the folder.
+func (f Folder) HasRun(phase Phase) bool {
+	_, err := os.Stat(f.lockPath(phase))
+	return err == nil
+}
+
+// NewRefusal returns the summary of a run that was refused before it could begin.
+func NewRefusal(phase Phase, refusal error) Summary {
+	record := NewRecord(phase)
+	record.Conclude(refusal)
+	if phase == Collect {
+		return &CollectSummary{Record: record}
+	}
+	return &TransformSummary{Record: record, Steps: []StepSummary{}}
 }
 
 // Run is one run of a phase. It holds the lock, publishes progress for status,
@@ -81,7 +108,7 @@ func Begin[T any, S interface {
 	// What a killed run spent belongs in the history too.
 	if killed := S(new(T)); folder.Unfinished(phase, killed) {
 		killed.Header().MarkKilled()
-		err = jsonl.AppendValue(folder.Path(RunsFile), killed)
+		err = folder.Record(killed)
 	}
 	if err == nil {
 		err = run.Publish()
@@ -113,7 +140,7 @@ func (r *Run) End(outcome error) error {
 	defer r.release()
 	header := r.summary.Header()
 	header.Conclude(outcome)
-	err := jsonl.AppendValue(r.folder.Path(RunsFile), r.summary)
+	err := r.folder.Record(r.summary)
 	if err == nil {
 		err = os.Remove(r.folder.livePath(header.Phase))
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -31,6 +32,11 @@ func (r *Record) Conclude(err error) {
 	if reason := ReasonOf(err); reason != "" {
 		r.Stopped = &reason
 	}
+}
+
+// Ended returns when the run ended, or last showed its progress.
+func (r *Record) Ended() time.Time {
+	return r.Started.Add(time.Duration(r.Seconds * float64(time.Second)))
 }
 
 // StoppedFor reports whether the run ended early for the given reason.
@@ -106,11 +112,31 @@ type TransformSummary struct {
 	Written    int `json:"written"`
 	Pruned     int `json:"pruned,omitempty"`
 	Duplicates int `json:"duplicates,omitempty"`
+	// Refreshed counts the questions that --refresh forgot.
+	Refreshed int `json:"refreshed,omitempty"`
+	// Gone and Stale count the output's lines that are marked so; a gone one is not counted as stale.
+	Gone  int `json:"gone"`
+	Stale int `json:"stale"`
+	// Of the items that the input lacks, Left counts those that this run marked gone, and Kept those it would not.
+	Left int `json:"left,omitempty"`
+	Kept int `json:"kept,omitempty"`
 	Spend
 	Steps  []StepSummary `json:"steps"`
 	Output string        `json:"output"`
+	// OutputBytes is the output's size, if the run left it with each id once.
+	OutputBytes int64 `json:"output_bytes,omitempty"`
 	// Flags are those that a rerun must repeat to go on with the same work.
 	Flags []string `json:"flags,omitempty"`
+}
+
+// Flag returns the value that the run had for one of its Flags, or "".
+func (s *TransformSummary) Flag(name string) string {
+	for pair := range slices.Chunk(s.Flags, 2) {
+		if pair[0] == name {
+			return pair[len(pair)-1]
+		}
+	}
+	return ""
 }
 
 // StepSummary is one step's share of a run.
@@ -158,11 +184,10 @@ type Failure struct {
 	Status    int             `json:"status,omitempty"`
 	Line      int             `json:"line,omitempty"`
 	Time      time.Time       `json:"time,omitzero"`
-	// Strikes counts the runs in which this input, sent alone, drew a 4xx.
+	// Strikes counts the runs in which this input failed while the API worked.
 	Strikes int `json:"strikes,omitempty"`
-	// Key identifies the question that failed, and Rev the version of the item.
+	// Key identifies the question that failed.
 	Key string `json:"key,omitempty"`
-	Rev string `json:"rev,omitempty"`
 }
 
 // FailedPage is a line of failed-pages.jsonl.

@@ -1,73 +1,66 @@
 // Package transform sends items through metered APIs and writes a line for each.
 //
 // A run compares the input with the output to find the items left to do
-// (ledger.go), takes each as far through the steps as known answers allow
-// (walk.go), and asks the API for the rest (engine.go).
+// (index.go), takes each as far through the steps as stored replies allow
+// (resolve.go, advance.go), and has the scheduler ask for the rest (loop.go).
+// It is the only package that knows both items and calls.
 package transform
 
 import (
-	"fmt"
+	"cmp"
+	"io"
 
-	"go.yaml.in/yaml/v4"
-
+	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jobfile"
-	"thresh/pipeline/pace"
-	"thresh/transform/api"
+	"thresh/pipeline/progress"
+	"thresh/transform/budget"
+	"thresh/transform/step"
 )
 
 // Config is the transform section of a job file.
 type Config struct {
 	jobfile.Pos
-	Input    string       `yaml:"input" doc:"a JSONL, JSON, CSV or TSV file; raw.jsonl if absent"`
-	Format   string       `yaml:"format" enum:"jsonl,json,csv,tsv" doc:"the input's format, where its name does not tell"`
-	Encoding string       `yaml:"encoding" doc:"the input's encoding, such as shift_jis; UTF-8 if absent"`
-	Output   string       `yaml:"output" doc:"where lines go; output.jsonl in the data folder if absent"`
-	ID       jobfile.Path `yaml:"id" default:"id" doc:"gjson path of an item's id"`
-	Budget   Budget       `yaml:"budget" doc:"hard caps on one run"`
-	Steps    []StepConfig `yaml:"steps,required" doc:"the API calls to make for each item, in order"`
+	Input    string `yaml:"input" doc:"a JSONL, JSON, CSV or TSV file; raw.jsonl if absent"`
+	Format   string `yaml:"format" enum:"jsonl,json,csv,tsv" doc:"the input's format, where its name does not tell"`
+	Encoding string `yaml:"encoding" doc:"the input's encoding, such as shift_jis; UTF-8 if absent"`
+	Output   string `yaml:"output" doc:"where lines go; output.jsonl in the data folder if absent"`
+
+	ID     field.Field   `yaml:"id" default:"id" doc:"the field that is an item's id"`
+	Budget budget.Config `yaml:"budget" doc:"hard caps on a day's spending"`
+	Steps  []step.Config `yaml:"steps,required" doc:"the API calls to make for each item, in order"`
 }
 
-// StepConfig is one step of a job file.
-type StepConfig struct {
-	jobfile.Pos
-	Name            string `yaml:"name,required" doc:"the output member that gets the result"`
-	Input           string `yaml:"input,required" doc:"a gjson path, or a template such as \"{{title}}: {{body}}\""`
-	api.Spec        `yaml:",inline"`
-	Optional        bool             `yaml:"optional" doc:"a blank input gives null instead of failing the item"`
-	Chunk           *Chunking        `yaml:"chunk" doc:"split long input; the result is a list of {text, result}"`
-	MaxInputBytes   int              `yaml:"max_input_bytes" doc:"a larger input fails as too_large without being sent"`
-	TTL             jobfile.Duration `yaml:"ttl" doc:"answers are deleted and asked again after this long"`
-	Price           Price            `yaml:"price" doc:"what the API charges, in any one currency"`
-	Pace            Pace             `yaml:"pace" default:"300ms" doc:"time between request starts, or auto"`
-	TokensPerMinute int              `yaml:"tokens_per_minute" doc:"the API's token limit"`
-	Concurrency     int              `yaml:"concurrency,positive" default:"8" doc:"most requests on the wire"`
-	Retries         int              `yaml:"retries" default:"5" doc:"tries after the first"`
-	Backoff         jobfile.Duration `yaml:"backoff" default:"1s" doc:"the first wait; it doubles"`
-	MaxWait         jobfile.Duration `yaml:"max_wait" default:"5m" doc:"a longer Retry-After ends the run"`
+// Options are the settings of one run that are not in the job file.
+type Options struct {
+	Folder pipeline.Folder
+	// Input and Output override the job's; "-" is Stdin or Stdout.
+	Input, Output string
+	Format        string
+	Stdin         io.Reader
+	Stdout        io.Writer
+	Reporter      *progress.Reporter
+
+	// Limit is how many items may send anything; 0 is all.
+	Limit       int
+	RetryFailed bool
+	// Refresh names steps whose answers are asked for again, for the items that Where picks.
+	Refresh []string
+	Where   string
+	Prune   bool
+	// Accept says that an input which has lost most of its items is right.
+	Accept bool
 }
 
-// Rewrite implements jobfile.Rewriter.
-func (*StepConfig) Rewrite(at jobfile.Pos, node *yaml.Node) (*yaml.Node, error) {
-	return api.ApplyPreset(at, node)
+// InputPath returns the file that a run would read.
+func (c *Config) InputPath(options Options) string {
+	return cmp.Or(options.Input, c.File().Resolve(c.Input), options.Folder.Path(pipeline.RawFile))
 }
 
-// Chunking says how a step splits its input.
-type Chunking struct {
-	Size    int `yaml:"size,short,positive" default:"2000" doc:"most characters in a chunk"`
-	Overlap int `yaml:"overlap" doc:"most characters repeated from the chunk before"`
-}
-
-// Pace is a duration, or pace.Auto.
-type Pace jobfile.Duration
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (p *Pace) UnmarshalText(text []byte) error {
-	if string(text) == "auto" {
-		*p = Pace(pace.Auto)
-		return nil
+// OutputPath returns the file that a run would write. Lines that are printed are kept in the data folder too.
+func (c *Config) OutputPath(options Options) string {
+	if path := cmp.Or(options.Output, c.File().Resolve(c.Output)); path != "" && path != "-" {
+		return path
 	}
-	if err := (*jobfile.Duration)(p).UnmarshalText(text); err != nil {
-		return fmt.Errorf("%w, or auto", err)
-	}
-	return nil
+	return options.Folder.Path(pipeline.OutputFile)
 }

@@ -1,170 +1,148 @@
 package transform
 
 import (
-	"os"
+	"slices"
 	"time"
 
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
+	"thresh/transform/budget"
+	"thresh/transform/failures"
+	"thresh/transform/output"
+	"thresh/transform/schedule"
+	"thresh/transform/step"
 )
 
 // Forecast says what a run would send, without sending or writing anything.
 // Items that need a request are pending in its summary.
 func (p *Plan) Forecast(options Options) (*pipeline.TransformSummary, error) {
-	summary := p.newSummary(options)
+	summary := p.config.NewSummary(options)
 	summary.DryRun = true
-	err := p.inspect(options, summary, func(s *session) error { return s.forecast(options, summary) })
+	err := p.forecast(p.newSession(options, summary, true))
 	summary.Conclude(err)
 	return summary, err
 }
 
-// inspect opens a session that changes nothing on disk.
-func (p *Plan) inspect(options Options, summary *pipeline.TransformSummary, look func(*session) error) error {
-	if err := p.checkPaths(options); err != nil {
+// forecaster walks the items as a run would, but only counts their questions.
+type forecaster struct {
+	session   *session
+	estimates []*schedule.Estimate
+	asked     map[cache.Key]struct{}
+	remaining int
+}
+
+func (p *Plan) forecast(s *session) error {
+	refresh, err := p.newRefresh(s.options)
+	if err != nil {
 		return err
 	}
-	store, err := OpenCache(options.Folder, true, options.Reporter)
+	store, err := OpenCache(s.options.Folder, true, s.options.Reporter)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	s, err := p.openSession(options, store, summary)
-	defer s.close()
-	if err != nil {
+	defer func() { _ = s.close() }()
+	if err := s.open(store); err != nil {
 		return err
 	}
-	if file, err := os.Open(summary.Output); err == nil {
-		defer file.Close()
-		s.output = &jsonl.SpanReader{File: file}
+	if err := refresh.apply(s); err != nil {
+		return err
 	}
-	return look(s)
-}
-
-// forecaster batches questions as a run would, but only counts the requests.
-type forecaster struct {
-	*session
-	summary *pipeline.TransformSummary
-	queues  []queue
-	asked   map[cache.Key]struct{}
-	room    int
-}
-
-func (s *session) forecast(options Options, summary *pipeline.TransformSummary) error {
-	f := forecaster{session: s, summary: summary, asked: map[cache.Key]struct{}{}, room: options.Limit}
-	if f.room == 0 {
-		f.room = len(s.items)
+	f := forecaster{session: s, asked: map[cache.Key]struct{}{}, remaining: s.options.Limit}
+	if f.remaining == 0 {
+		f.remaining = len(s.index.items)
 	}
-	for _, step := range s.plan.steps {
-		f.queues = append(f.queues, queue{step: step})
+	for _, policy := range p.policies {
+		f.estimates = append(f.estimates, schedule.NewEstimate(policy))
 	}
-	for _, index := range s.todo() {
-		if err := f.walk(&s.items[index]); err != nil {
+	for _, position := range s.index.todo() {
+		if err := f.walk(&s.index.items[position]); err != nil {
 			return err
 		}
 	}
-	for i, step := range s.plan.steps {
-		f.send(step, true)
-		share := &summary.Steps[i]
-		share.Seconds = (time.Duration(share.Requests) * max(time.Duration(step.Pace), 0)).Seconds()
-		if step.TokensPerMinute > 0 {
-			share.Seconds = max(share.Seconds, 60*float64(share.InputTokens/step.TokensPerMinute))
-		}
-	}
-	s.count(summary)
-	addUp(summary)
-	if over := s.plan.config.Budget.exceededBy(charge{summary.Requests, summary.Characters, summary.Cost}); over != "" {
-		options.Reporter.Say("this is more than the budget of %s allows one run", over)
-	}
+	f.conclude()
 	return nil
 }
 
+func (f *forecaster) conclude() {
+	s := f.session
+	for i, estimate := range f.estimates {
+		spend, pacing := estimate.Total()
+		s.summary.Steps[i].Add(spend)
+		s.summary.Steps[i].Seconds = pacing.Seconds()
+	}
+	s.index.count(s.summary)
+	addUp(s.summary)
+	total := budget.Charge{Requests: s.summary.Requests, Characters: s.summary.Characters, Cost: s.summary.Cost}
+	if limit := s.ledger.Exceeded(time.Now(), total); limit != "" && total.Requests > 0 {
+		s.say("this is more than is left of %s", limit)
+	}
+}
+
 func (f *forecaster) walk(it *item) error {
-	if err := f.begin(it); err != nil {
+	s := f.session
+	if it.gone {
+		it.done = true
+		return nil
+	}
+	if err := s.begin(it); err != nil {
 		return err
 	}
-	// unknown is the input of the latest step that has yet to be answered. It
-	// stands in for that answer: a translation is about as long as its source.
-	var unknown string
-	for _, s := range f.plan.steps {
-		share := &f.summary.Steps[s.position]
-		text := f.inputOf(s)
-		guessed := unknown != "" && f.plan.readsSteps(s)
-		if guessed && text == "" {
-			text = unknown
+	// open names the steps that have yet to be answered. The input of the last
+	// stands in for their answers: a translation is about as long as its source.
+	var open []string
+	var standIn string
+	for _, st := range s.plan.steps {
+		input := st.Input.Render(s.cursor.draft.Object())
+		guessed := slices.ContainsFunc(open, st.Input.Reads)
+		if guessed && input == "" {
+			input = standIn
 		}
-		missing, failure, err := f.take(s, text)
+		found, failure, err := f.take(st, input)
 		if err != nil || failure != nil && !guessed {
 			it.failure = failure
 			return err
 		}
-		if missing > 0 && unknown == "" {
-			if f.room--; f.room < 0 {
-				return nil
-			}
+		if found.result == "" && open == nil && !f.admit() {
+			return nil
 		}
-		share.Estimate = share.Estimate || unknown != ""
-		f.ask(s)
-		if missing > 0 || failure != nil {
-			unknown = text
-			f.draft.add(s, jsonl.AppendString(nil, text), stamp{})
+		if open != nil {
+			s.summary.Steps[st.Position].Estimate = true
+		}
+		f.count(st, found)
+		if found.result == "" {
+			open = append(open, st.Name)
+			standIn = input
+			s.cursor.draft.Add(st, string(jsonl.AppendString(nil, input)), output.Stamp{})
 		}
 	}
-	it.done = unknown == ""
+	it.done = open == nil
 	return nil
 }
 
-func (f *forecaster) ask(s *step) {
-	share := &f.summary.Steps[s.position]
-	for i := range f.parts {
-		p := &f.parts[i]
-		if _, repeated := f.asked[p.key]; repeated || p.result != "" {
-			countHit(share, s, p.load(s))
+func (f *forecaster) take(st *step.Step, input string) (found *resolution, failure *failures.Record, err error) {
+	found, err = f.session.takeWith(st, input)
+	if err == nil && found.result == "" {
+		failure, err = f.session.resolver.obstacle(st, found)
+	}
+	return found, failure, err
+}
+
+func (f *forecaster) admit() bool {
+	f.remaining--
+	return f.remaining >= 0
+}
+
+func (f *forecaster) count(st *step.Step, found *resolution) {
+	s := f.session
+	for i, part := range found.parts {
+		if _, repeated := f.asked[part.Key]; repeated || found.stored[i].Result != "" {
+			s.countHit(st, part)
 			continue
 		}
-		f.asked[p.key] = struct{}{}
-		f.queues[s.position].add(&question{load: p.load(s), strikes: f.verdicts.strikesOn(s, p.key)})
-		share.Sent++
+		f.asked[part.Key] = struct{}{}
+		f.estimates[st.Position].Add(s.resolver.question(st, part))
+		s.summary.Steps[st.Position].Sent++
 	}
-	if f.queues[s.position].stocked() {
-		f.send(s, false)
-	}
-}
-
-func (f *forecaster) send(s *step, last bool) {
-	for r := f.queues[s.position].batch(last); r != nil; r = f.queues[s.position].batch(last) {
-		usage := s.likelyUsage(loadOf(r.questions))
-		f.summary.Steps[s.position].Add(pipeline.Spend{
-			Requests: 1, Characters: usage.Characters, InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, Cost: s.Price.of(1, usage),
-		})
-	}
-}
-
-// KeysInUse returns the cache keys of the answers that the current input needs.
-func (p *Plan) KeysInUse(options Options) (map[cache.Key]bool, error) {
-	used := map[cache.Key]bool{}
-	return used, p.inspect(options, p.newSummary(options), func(s *session) error {
-		if len(s.badLines) > 0 {
-			return pipeline.Errorf(pipeline.BadData, "cannot tell which answers are in use: %s", s.badLines[0].Message)
-		}
-		for i := range s.items {
-			if err := s.begin(&s.items[i]); err != nil {
-				return err
-			}
-			for _, step := range p.steps {
-				missing, failure, err := s.take(step, s.inputOf(step))
-				if err != nil {
-					return err
-				}
-				for _, part := range s.parts {
-					used[part.key], used[part.batch] = true, true
-				}
-				if missing > 0 || failure != nil {
-					break
-				}
-				used[s.draft.stamps[step.position].fingerprint] = true
-			}
-		}
-		return nil
-	})
 }

@@ -1,8 +1,8 @@
 package transform
 
 import (
+	"encoding/binary"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -11,93 +11,112 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"thresh/cache"
-	"thresh/pipeline/jobfile"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/pace"
-	"thresh/transform/api"
+	"thresh/transform/output"
+	"thresh/transform/schedule"
+	"thresh/transform/step"
 )
 
 // Plan is a checked Config.
 type Plan struct {
 	config   *Config
 	encoding encoding.Encoding
-	steps    []*step
+	steps    []*step.Step
+	// policies has one for each step.
+	policies []*schedule.Policy
 	// seed covers all that shapes an output line, so that a change to any of it changes each item's rev.
 	seed uint64
 }
 
-type step struct {
-	StepConfig
-	position int
-	endpoint *api.Endpoint
-	input    inputTemplate
-	retry    pace.Retry
-
-	// reading covers how an answer becomes a result; judging, how one becomes a failure.
-	reading, judging []byte
-
-	batchSize, batchBytes, overhead int
-	promptTokens, maxOutputTokens   int
-}
-
 // Compile checks a config. Without needKeys, as for a forecast, secrets may be unset.
-func Compile(config *Config, needKeys bool) (*Plan, error) {
-	p := &Plan{config: config}
+func Compile(config *Config, needKeys bool) (p *Plan, err error) {
+	p = &Plan{config: config}
 	if config.Encoding != "" {
-		var err error
 		if p.encoding, err = htmlindex.Get(config.Encoding); err != nil {
-			return nil, config.Key("encoding").Errorf("unknown encoding %q; try shift_jis, euc-jp, windows-1252 or utf-16le", config.Encoding)
+			return nil, config.Key("encoding").Errorf(
+				"unknown encoding %q; try shift_jis, euc-jp, windows-1252 or utf-16le", config.Encoding)
 		}
 	}
-	shape := xxh3.New()
-	for position, stepConfig := range config.Steps {
-		s, err := p.compileStep(position, stepConfig, needKeys)
+	var shape []byte
+	for position := range config.Steps {
+		s, err := step.Compile(&config.Steps[position], position, needKeys)
 		if err != nil {
 			return nil, err
 		}
+		if err := p.checkName(s); err != nil {
+			return nil, err
+		}
+		if err := p.checkPrice(s); err != nil {
+			return nil, err
+		}
 		p.steps = append(p.steps, s)
-		request, _ := s.endpoint.Identify("input")
-		_, _ = shape.Write(jsonl.Marshal([]any{s.Name, s.Input, request, s.reading, s.Optional, s.Chunk, s.TTL}))
+		p.policies = append(p.policies, policyOf(s))
+		shape = s.AppendShape(shape)
 	}
-	p.seed = shape.Sum64()
-	return p, config.Budget.check(config.Key("budget"), p.steps)
+	p.seed = xxh3.Hash(shape)
+	return p, nil
 }
 
-func (p *Plan) compileStep(position int, config StepConfig, needKey bool) (s *step, err error) {
-	s = &step{StepConfig: config, position: position, batchSize: 1, batchBytes: 1}
-	s.retry = pace.Retry{Retries: s.Retries, First: s.Backoff.Std(), MaxWait: s.MaxWait.Std()}
-	if s.input, err = parseInput(s.Input); err != nil {
-		return nil, s.Pos.Key("input").Errorf("input: %v", err)
-	}
-	switch name := s.Pos.Key("name"); {
-	case s.Name == "" || s.Name == metaMember || s.Name == rootOf(string(p.config.ID)):
-		return nil, name.Errorf("a step named %q would overwrite the item's own member; choose another name", s.Name)
+func (p *Plan) checkName(s *step.Step) error {
+	switch at := s.Config.Pos.Key("name"); {
+	case s.Name == "" || s.Name == field.Meta || slices.Contains(p.config.ID.Members(), s.Name):
+		return at.Errorf("a step named %q would overwrite the item's own member; choose another name", s.Name)
 	case p.step(s.Name) != nil:
-		return nil, name.Errorf("two steps are named %q; rename one", s.Name)
-	case slices.Contains(s.input.roots(), s.Name):
-		return nil, name.Errorf("the step %q would overwrite the member that it reads; choose another name", s.Name)
-	case s.Chunk != nil && s.Chunk.Overlap >= s.Chunk.Size:
-		return nil, s.Pos.Key("chunk").Errorf("chunk.overlap must be less than chunk.size")
+		return at.Errorf("two steps are named %q; rename one", s.Name)
+	case s.Input.Reads(s.Name):
+		return at.Errorf("the step %q would overwrite the member that it reads; choose another name", s.Name)
 	}
 	for _, earlier := range p.steps {
-		if slices.Contains(earlier.input.roots(), s.Name) {
-			return nil, earlier.Pos.Key("input").Errorf("the step %q reads %q, which a later step writes; reorder or rename them", earlier.Name, s.Name)
+		if earlier.Input.Reads(s.Name) {
+			return earlier.Config.Pos.Key("input").Errorf(
+				"the step %q reads %q, which a later step writes; reorder or rename them", earlier.Name, s.Name)
 		}
 	}
-	if s.endpoint, err = api.Compile(s.Spec, s.Pos, needKey); err != nil {
-		return nil, err
-	}
-	var results *jobfile.Path
-	if s.Batch != nil {
-		s.batchSize, s.batchBytes, results = s.Batch.Size, s.Batch.Bytes, &s.Batch.Results
-	}
-	s.overhead, s.promptTokens, s.maxOutputTokens = s.endpoint.Overhead(), s.endpoint.PromptTokens(), s.endpoint.MaxOutputTokens()
-	s.reading = jsonl.Marshal([]any{results, s.Result, s.Schema, s.Chunk != nil})
-	s.judging = jsonl.Marshal([]any{s.Errors, s.Schema})
-	return s, nil
+	return nil
 }
 
-func (p *Plan) step(name string) *step {
+// checkPrice refuses a step for which a cap on cost could not be kept.
+func (p *Plan) checkPrice(s *step.Step) error {
+	switch c := s.Config; {
+	case p.config.Budget.Cost == nil:
+	case c.Price == nil || c.Pos.Key("price").IsEmpty():
+		return c.Errorf("budget.cost cannot be kept while the step %q has no price; "+
+			"give it one, as in price: {per_million_characters: 20}, or price: 0 if it is free", s.Name)
+	case c.Price.OutputTokens > 0 && s.Endpoint.MaxOutputTokens() == 0:
+		return c.Errorf("budget.cost cannot be kept while answers may be of any length; put max_tokens in this step's body")
+	}
+	return nil
+}
+
+func policyOf(s *step.Step) *schedule.Policy {
+	c := s.Config
+	policy := &schedule.Policy{
+		Name:            s.Name,
+		Label:           s.Endpoint.Label(),
+		Host:            s.Endpoint.Host,
+		BatchSize:       1,
+		BatchBytes:      1,
+		Overhead:        s.Endpoint.Overhead(),
+		PromptTokens:    s.PromptTokens,
+		MaxOutputTokens: s.Endpoint.MaxOutputTokens(),
+		TokensPerMinute: c.TokensPerMinute,
+		Concurrency:     c.Concurrency,
+		Pace:            time.Duration(c.Pace),
+		Retry:           pace.Retry{Retries: c.Retries, First: c.Backoff.Std(), MaxWait: c.MaxWait.Std()},
+	}
+	if c.Batch != nil {
+		policy.BatchSize = c.Batch.Size
+		policy.BatchBytes = c.Batch.Bytes
+	}
+	if c.Price != nil {
+		policy.Price = *c.Price
+	}
+	return policy
+}
+
+func (p *Plan) step(name string) *step.Step {
 	for _, s := range p.steps {
 		if s.Name == name {
 			return s
@@ -106,81 +125,28 @@ func (p *Plan) step(name string) *step {
 	return nil
 }
 
-// readsSteps reports whether s takes any of its input from an earlier step.
-func (p *Plan) readsSteps(s *step) bool {
-	return slices.ContainsFunc(s.input.roots(), func(root string) bool { return p.step(root) != nil })
-}
-
-// verdictKey names a failed question together with the rules that judged it.
-func (s *step) verdictKey(question cache.Key) cache.Key {
-	return api.Digest(append(question[:], s.judging...))
-}
-
-// expired reports whether an answer given at that time must no longer be used.
-func (s *step) expired(answered, now time.Time) bool {
-	return s.TTL > 0 && !answered.Add(s.TTL.Std()).After(now)
-}
-
-// inputTemplate is literal text with gjson paths between.
-type inputTemplate struct {
-	literals []string // one more than paths
-	paths    []string
-}
-
-func parseInput(text string) (inputTemplate, error) {
-	t := inputTemplate{literals: api.Placeholder.Split(text, -1)}
-	for _, match := range api.Placeholder.FindAllStringSubmatch(text, -1) {
-		t.paths = append(t.paths, match[1])
-	}
-	if t.paths == nil {
-		t = inputTemplate{literals: []string{"", ""}, paths: []string{text}}
-	}
-	for _, path := range t.paths {
-		if err := jobfile.CheckPath(path); err != nil {
-			return t, err
+// stepNames returns the names of the steps that pick picks.
+func (p *Plan) stepNames(pick func(*step.Step) bool) (names []string) {
+	for _, s := range p.steps {
+		if pick(s) {
+			names = append(names, s.Name)
 		}
 	}
-	return t, nil
+	return names
 }
 
-// render returns the trimmed input for an item, or "" if all of its fields are blank.
-func (t inputTemplate) render(item gjson.Result) string {
-	var text strings.Builder
-	blank := true
-	for i, path := range t.paths {
-		text.WriteString(t.literals[i])
-		if value := item.Get(path); !jsonl.Blank(value) {
-			field := value.String()
-			if value.Type == gjson.Number && value.Raw != "" {
-				field = value.Raw
-			}
-			text.WriteString(field)
-			blank = blank && strings.TrimSpace(field) == ""
-		}
-	}
-	if blank {
-		return ""
-	}
-	text.WriteString(t.literals[len(t.paths)])
-	return strings.TrimSpace(text.String())
+// revOf names a version of an item under this plan.
+func (p *Plan) revOf(item []byte) (rev cache.Key) {
+	sum := xxh3.Hash128Seed(item, p.seed)
+	binary.BigEndian.PutUint64(rev[:], sum.Hi)
+	binary.BigEndian.PutUint64(rev[8:], sum.Lo)
+	return rev
 }
 
-// roots returns the top-level members that the template reads.
-func (t inputTemplate) roots() []string {
-	roots := make([]string, len(t.paths))
-	for i, path := range t.paths {
-		roots[i] = rootOf(path)
+// idOf returns an input item's id, and whether that is one of its members.
+func (p *Plan) idOf(item []byte) (id gjson.Result, own bool) {
+	if id := p.config.ID.In(jsonl.View(item)); !jsonl.Blank(id) {
+		return id, true
 	}
-	return roots
-}
-
-func rootOf(path string) string {
-	var root []byte
-	for i := 0; i < len(path) && path[i] != '.' && path[i] != '|'; i++ {
-		if path[i] == '\\' && i+1 < len(path) {
-			i++
-		}
-		root = append(root, path[i])
-	}
-	return string(root)
+	return output.ContentID(item), false
 }

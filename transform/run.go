@@ -1,158 +1,131 @@
 package transform
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
+	"time"
 
+	"thresh/cache"
 	"thresh/pipeline"
-	"thresh/pipeline/jsonl"
-	"thresh/pipeline/words"
 	"thresh/transform/api"
+	"thresh/transform/output"
+	"thresh/transform/schedule"
 )
 
 // Run does what is not done. The summary is complete even if there is an error.
 func (p *Plan) Run(ctx context.Context, options Options) (*pipeline.TransformSummary, error) {
-	summary := p.newSummary(options)
-	var run *pipeline.Run
-	err := p.checkPaths(options)
-	if err == nil {
-		run, err = pipeline.Begin(options.Folder, summary)
-	}
+	summary := p.config.NewSummary(options)
+	record, err := pipeline.Begin(options.Folder, summary)
 	if err != nil {
 		summary.Conclude(err)
 		return summary, err
 	}
-	store, err := OpenCache(options.Folder, false, options.Reporter)
+	return summary, record.End(p.run(ctx, p.newSession(options, summary, false), record))
+}
+
+func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err error) {
+	refresh, err := p.newRefresh(s.options)
 	if err != nil {
-		return summary, run.End(err)
-	}
-	s, err := p.openSession(options, store, summary)
-	if err == nil {
-		err = s.transform(ctx, options, summary, run)
-	}
-	s.close()
-	return summary, run.End(pipeline.GraverError(err, store.Close()))
-}
-
-func (s *session) transform(ctx context.Context, options Options, summary *pipeline.TransformSummary, run *pipeline.Run) (err error) {
-	e := newEngine(s.walker, summary, options.Limit)
-	if err := os.MkdirAll(filepath.Dir(summary.Output), 0o777); err != nil {
 		return err
 	}
-	if e.lines, err = s.openOutput(summary.Output); err != nil {
+	store, err := OpenCache(s.options.Folder, false, s.options.Reporter)
+	if err != nil {
 		return err
 	}
-	defer e.lines.Close()
-	e.output = e.lines
-	if e.failures, err = jsonl.OpenAppender(options.Folder.Path(pipeline.FailuresFile)); err != nil {
+	defer func() {
+		err = pipeline.GraverError(err, s.close())
+		err = pipeline.GraverError(err, store.Close())
+	}()
+	if err := s.open(store); err != nil {
 		return err
 	}
-	defer e.failures.Close()
-	if e.chunks, err = openChunkLog(s.plan, options.Folder.Path(pipeline.ChunksFile), s.now); err != nil {
+	if err := s.eraseExpiredCopies(); err != nil {
 		return err
 	}
-	defer e.chunks.close()
-
-	e.run(ctx, func() error {
-		options.Reporter.Update(e.progress())
-		return run.Publish()
+	absence := s.judgeAbsence()
+	if err := refresh.apply(s); err != nil {
+		return err
+	}
+	r := newRunner(s, absence.origin)
+	r.loop(ctx, func() error {
+		s.options.Reporter.Update(r.progress())
+		return record.Publish()
 	})
-	e.conclude()
-	if e.check(e.lines.Flush()); e.fault == nil {
-		e.check(e.save(options))
-	}
-	return pipeline.GraverError(e.outcome, e.judge(options.Folder))
+	r.conclude(absence)
+	return pipeline.GraverError(r.outcome(), s.endRefresh())
 }
 
-// conclude settles what can be known only at the end of a run.
-func (e *engine) conclude() {
-	for _, l := range e.lanes {
-		if l.answered || l.known && !l.outage {
-			e.verdicts.strike(l.step)
-		}
-	}
-	// An item that this run did not get to is still failing as it was.
-	for i := range e.items {
-		if it := &e.items[i]; !it.done && it.failure == nil {
-			it.failure = e.verdicts.byRev[it.rev]
-		}
-	}
-	e.count(e.summary)
-	addUp(e.summary)
+// runner is one goroutine that owns all of a run's state. Workers only send a
+// request and store its reply, so what they hand back is already safe on disk.
+type runner struct {
+	session   *session
+	scheduler *schedule.Scheduler
+	workers   *workers
+	// origin is what new lines say of the input.
+	origin output.Origin
+
+	// queued are the items that have not been looked at yet.
+	queued []int32
+	// waiters has the items that wait for each open question.
+	waiters map[cache.Key][]int32
+	// accepted has each step's questions that this run has had answered.
+	accepted map[uint64]struct{}
+	// remaining is how many more items may send anything, under --limit.
+	remaining int
+	// hadText says of each step whether any item has given it an input.
+	hadText []bool
+	// hadResults means that the steps had got an item done before this run; finished counts those in it.
+	hadResults bool
+	finished   int
+
+	// notice is the gravest thing that has gone wrong without ending the run.
+	notice error
+	// fault is a local error, after which nothing more is sent.
+	fault error
 }
 
-// save leaves the output and the failures as the contract has them between runs.
-func (e *engine) save(options Options) error {
-	if cmp.Or(options.Output, e.plan.config.Output) == "-" {
-		if err := e.printLines(options.Stdout, e.lines); err != nil {
-			return err
+func newRunner(s *session, origin output.Origin) *runner {
+	r := &runner{
+		session:    s,
+		scheduler:  schedule.New(s.plan.policies, s.ledger),
+		workers:    newWorkers(s.plan, s.store, api.NewClient()),
+		origin:     origin,
+		queued:     s.index.todo(),
+		waiters:    map[cache.Key][]int32{},
+		accepted:   map[uint64]struct{}{},
+		remaining:  s.options.Limit,
+		hadText:    make([]bool, len(s.plan.steps)),
+		hadResults: s.index.hasLiveDone(),
+	}
+	if r.remaining == 0 {
+		r.remaining = len(r.queued)
+	}
+	for _, st := range s.plan.steps {
+		if r.hadResults {
+			r.hadText[st.Position] = true
+			r.scheduler.NoteResult(st.Position)
 		}
 	}
-	if options.Prune {
-		if err := e.prune(options.Reporter.Say); err != nil {
-			return err
-		}
-	}
-	if err := e.tidyOutput(e.summary.Output, e.lines, options.Reporter.Say); err != nil {
-		return err
-	}
-	if err := e.failures.Close(); err != nil {
-		return err
-	}
-	return e.writeFailures(options.Folder.Path(pipeline.FailuresFile))
+	s.index.count(s.summary)
+	return r
 }
 
-func (e *engine) prune(say func(string, ...any)) error {
-	for _, bad := range e.badLines {
-		if bad.ID == nil && len(e.orphans) > 0 {
-			say("not pruning: line %d of the input cannot be read, and may be one of the items that seem to have left", bad.Line)
-			return nil
-		}
+// check ends the run if err is a local fault, and reports whether all is well.
+func (r *runner) check(err error) bool {
+	if err != nil && r.fault == nil {
+		r.fault = err
+		r.queued = nil
+		r.scheduler.Stop(err)
 	}
-	for _, orphan := range e.orphans {
-		line, err := e.lines.Read(orphan.span)
-		if err == nil {
-			err = e.chunks.record(jsonl.View(line), nil)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	e.summary.Pruned, e.untidy, e.orphans = len(e.orphans), e.untidy || len(e.orphans) > 0, nil
-	return nil
+	return err == nil
 }
 
-// judge returns what the state of the items calls for, whether or not the run was stopped.
-func (e *engine) judge(folder pipeline.Folder) error {
-	failures := folder.Path(pipeline.FailuresFile)
-	if len(e.badLines) > 0 {
-		hint := ""
-		if len(e.items) == 0 {
-			hint = "; if it is a table, add --format csv"
-		}
-		return pipeline.Errorf(pipeline.BadData, "%s of the input cannot be used, the first being %s; see %s%s",
-			words.Count(len(e.badLines), "line"), e.badLines[0].Message, failures, hint)
+func (r *runner) note(problem error) { r.notice = pipeline.GraverError(r.notice, problem) }
+
+// untilDue resets a timer for a time, of which the zero time means never.
+func untilDue(timer *time.Timer, due time.Time) <-chan time.Time {
+	if due.IsZero() {
+		return nil
 	}
-	var example *verdict
-	for i := range e.items {
-		switch failure := e.items[i].failure; {
-		case failure == nil:
-		case failure.reason == api.BadInput:
-			return pipeline.Errorf(pipeline.BadData, "line %d: %s; see %s", e.items[i].line, failure.message, failures)
-		case example == nil && !failure.permanent:
-			example = failure
-		}
-	}
-	for _, l := range e.lanes {
-		if e.noText[l.step] != nil && !l.hadText && e.summary.Pending == 0 && example == nil {
-			return pipeline.Errorf(pipeline.BadData, "step %s: no item has any text in %s; the first item's fields are: %s", l.step.Name, l.step.Input, e.fieldList())
-		}
-	}
-	if example != nil {
-		return pipeline.Errorf(pipeline.RetryLater, "%s failed and will be tried again by the next run; step %s: %s",
-			words.Count(e.summary.Failed-e.summary.Permanent, "item"), example.step, example.message)
-	}
-	return nil
+	timer.Reset(time.Until(due))
+	return timer.C
 }

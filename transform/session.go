@@ -4,119 +4,202 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"slices"
+	"time"
 
 	"thresh/cache"
+	"thresh/cache/bolt"
 	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
 	"thresh/pipeline/progress"
 	"thresh/pipeline/safefile"
+	"thresh/transform/budget"
+	"thresh/transform/failures"
+	"thresh/transform/output"
+	"thresh/transform/replies"
 	"thresh/transform/source"
+	"thresh/transform/step"
 )
 
-// Options are the settings of one run that are not in the job file.
-type Options struct {
-	Folder pipeline.Folder
-	// Input and Output override the job's; "-" is Stdin or Stdout.
-	Input, Output string
-	Format        string
-	Stdin         io.Reader
-	Stdout        io.Writer
-	Reporter      *progress.Reporter
-
-	// Limit is how many items may send anything; 0 is all.
-	Limit       int
-	RetryFailed bool
-	Prune       bool
-}
-
-// InputPath returns the file that a run would read.
-func (c *Config) InputPath(options Options) string {
-	return cmp.Or(options.Input, c.File().Resolve(c.Input), options.Folder.Path(pipeline.RawFile))
-}
-
-// OutputPath returns the file that a run would write. Lines that are printed are kept in the data folder too.
-func (c *Config) OutputPath(options Options) string {
-	if path := cmp.Or(options.Output, c.File().Resolve(c.Output)); path != "" && path != "-" {
-		return path
+// OpenCache opens a data folder's cache. To write to it, the caller must hold transform's lock.
+func OpenCache(folder pipeline.Folder, readOnly bool, reporter *progress.Reporter) (*bolt.Store, error) {
+	store, err := bolt.Open(folder.Path(pipeline.CacheFile), bolt.Options{ReadOnly: readOnly, Notify: reporter.Say})
+	if errors.Is(err, bolt.ErrBusy) {
+		return nil, pipeline.Stopf(pipeline.RetryLater, pipeline.Locked, "%w; wait for that run to end", err)
 	}
-	return options.Folder.Path(pipeline.OutputFile)
+	return store, err
 }
 
-func (p *Plan) newSummary(options Options) *pipeline.TransformSummary {
-	summary := &pipeline.TransformSummary{Record: pipeline.NewRecord(pipeline.Transform), Output: p.config.OutputPath(options)}
-	for _, flag := range [][2]string{{"--input", options.Input}, {"--output", options.Output}, {"--format", options.Format}} {
+// NewSummary returns the summary of a run that starts now.
+func (c *Config) NewSummary(options Options) *pipeline.TransformSummary {
+	summary := &pipeline.TransformSummary{Record: pipeline.NewRecord(pipeline.Transform), Output: c.OutputPath(options)}
+	flags := [][]string{{"--input", options.Input}, {"--output", options.Output}, {"--format", options.Format}}
+	for _, flag := range flags {
 		if flag[1] != "" {
-			summary.Flags = append(summary.Flags, flag[:]...)
+			summary.Flags = append(summary.Flags, flag...)
 		}
 	}
-	for _, s := range p.steps {
+	for _, s := range c.Steps {
 		summary.Steps = append(summary.Steps, pipeline.StepSummary{Name: s.Name})
 	}
 	return summary
 }
 
 func (p *Plan) checkPaths(options Options) error {
-	input, output := p.config.InputPath(options), p.config.OutputPath(options)
-	if _, err := os.Stat(input); err != nil && input == options.Folder.Path(pipeline.RawFile) {
-		return pipeline.Errorf(pipeline.Usage, "there is no %s yet; run thresh collect first, or name an input with --input", input)
+	in, out := p.config.InputPath(options), p.config.OutputPath(options)
+	if _, err := os.Stat(in); err != nil && in == options.Folder.Path(pipeline.RawFile) {
+		return pipeline.Errorf(pipeline.Usage,
+			"there is no %s yet; run thresh collect first, or name an input with --input", in)
 	}
-	if info, err := os.Stat(output); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("cannot write the output to %s, which is not a regular file; --output - prints it", output)
+	if info, err := os.Stat(out); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("cannot write the output to %s, which is not a regular file; --output - prints it", out)
 	}
-	if safefile.Same(options.Folder.Path(pipeline.FailuresFile), input) {
-		return pipeline.Errorf(pipeline.Usage, "the run would overwrite its input, %s; use --retry-failed, or a copy of the file", input)
+	if safefile.Same(options.Folder.Path(pipeline.FailuresFile), in) {
+		return pipeline.Errorf(pipeline.Usage,
+			"the run would overwrite its input, %s; use --retry-failed, or a copy of the file", in)
 	}
-	return options.Folder.CheckOutput(output, input, p.config.File().Path)
-}
-
-// OpenCache opens a data folder's cache.
-func OpenCache(folder pipeline.Folder, readOnly bool, reporter *progress.Reporter) (*cache.Store, error) {
-	store, err := cache.Open(folder.Path(pipeline.CacheFile), cache.Options{ReadOnly: readOnly, Notify: reporter.Say})
-	if errors.Is(err, cache.ErrBusy) {
-		return nil, pipeline.Stopf(pipeline.RetryLater, pipeline.Locked, "%w; wait for that run to end", err)
-	}
-	return store, err
+	return options.Folder.CheckOutput(out, in, p.config.File().Path)
 }
 
 // session is the files of a run or a forecast, opened and matched.
 type session struct {
-	walker
-	opened *source.Source
+	plan    *Plan
+	options Options
+	summary *pipeline.TransformSummary
+	// now is when the run began, by which every ttl is judged.
+	now      time.Time
+	readOnly bool
+
+	store    cache.Store
+	index    index
+	output   *output.File
+	failures *failures.Log
+	ledger   *budget.Ledger
+	resolver *resolver
+	cursor   cursor
 }
 
-func (s *session) close() {
-	if s.opened != nil {
-		s.opened.Close()
-	}
+func (p *Plan) newSession(options Options, summary *pipeline.TransformSummary, readOnly bool) *session {
+	return &session{plan: p, options: options, summary: summary, now: summary.Started, readOnly: readOnly}
 }
 
-// openSession reads everything that decides what is left to do. The caller closes the session, error or not.
-func (p *Plan) openSession(options Options, store *cache.Store, summary *pipeline.TransformSummary) (*session, error) {
-	s := &session{walker: walker{answers: &answers{store: store, now: summary.Started}, noText: map[*step]*verdict{}}}
-	columns := []string{rootOf(string(p.config.ID))}
-	for _, step := range p.steps {
-		columns = append(columns, step.input.roots()...)
+func (s *session) say(format string, args ...any) { s.options.Reporter.Say(format, args...) }
+
+// open reads everything that decides what is left to do. The caller closes the session, error or not.
+func (s *session) open(store *bolt.Store) (err error) {
+	s.store = store
+	folder := s.options.Folder
+	if err := s.plan.checkPaths(s.options); err != nil {
+		return err
 	}
-	input, err := source.Open(source.Options{
-		Path: p.config.InputPath(options), Stdin: options.Stdin,
-		Format: cmp.Or(options.Format, p.config.Format), Encoding: p.encoding, Columns: columns,
-	})
+	if err := store.Refill(s.refill); err != nil {
+		return err
+	}
+	if s.failures, err = failures.Read(folder); err != nil {
+		return err
+	}
+	if s.ledger, err = budget.ReadLedger(folder.Path(pipeline.SpendingFile), s.plan.config.Budget); err != nil {
+		return err
+	}
+	s.resolver = &resolver{
+		replies:     replies.NewReader(store, s.now, s.readOnly),
+		log:         s.failures,
+		now:         s.now,
+		retryFailed: s.options.RetryFailed,
+		steps:       make([]stepEvidence, len(s.plan.steps)),
+	}
+	s.index = index{plan: s.plan, survey: newSurvey(s.plan)}
+	if s.index.source, err = s.openInput(); err != nil {
+		return err
+	}
+	lines, err := readIndex(&s.index, s.summary.Output, s.failures, s.now)
 	if err != nil {
-		return s, err
+		return err
 	}
-	s.opened = input
-	if store.Rebuilt() {
-		if err := s.answers.restore(p, summary.Output); err != nil {
-			return s, err
+	s.index.count(s.summary)
+	if err := s.index.survey.check(s.say); err != nil {
+		return err
+	}
+	return s.openOutput(lines)
+}
+
+func (s *session) openInput() (*source.Source, error) {
+	config := s.plan.config
+	columns := config.ID.Members()
+	for _, st := range s.plan.steps {
+		columns = append(columns, st.Input.Members()...)
+	}
+	return source.Open(source.Options{
+		Path:     config.InputPath(s.options),
+		Stdin:    s.options.Stdin,
+		Format:   cmp.Or(s.options.Format, config.Format),
+		Encoding: s.plan.encoding,
+		Columns:  columns,
+	})
+}
+
+func (s *session) openOutput(lines output.Index) (err error) {
+	if s.readOnly {
+		s.output, err = output.OpenToRead(s.summary.Output)
+		return err
+	}
+	chunked := s.plan.stepNames(func(st *step.Step) bool { return st.Config.Chunk != nil })
+	chunks, err := output.OpenChunkLog(s.options.Folder.Path(pipeline.ChunksFile), s.plan.config.ID, chunked, s.now)
+	if err != nil {
+		return err
+	}
+	if s.output, err = output.Open(s.summary.Output, lines, chunks); err != nil {
+		return err
+	}
+	return s.failures.Open()
+}
+
+func (s *session) close() (err error) {
+	if s.index.source != nil {
+		s.index.source.Close()
+	}
+	if s.output != nil {
+		s.output.Close()
+	}
+	if s.failures != nil {
+		err = s.failures.Close()
+	}
+	if s.ledger != nil {
+		err = errors.Join(err, s.ledger.Close())
+	}
+	return err
+}
+
+// refill copies the output's results into a cache that has been lost or
+// damaged, so that duplicates of them, and the loss of the output too, cost nothing.
+func (s *session) refill() error {
+	loader := cache.Loader{Put: s.store.Put}
+	ownOutput := s.plan.config.OutputPath(Options{Folder: s.options.Folder})
+	for _, path := range slices.Compact([]string{ownOutput, s.summary.Output}) {
+		var failed error
+		err := jsonl.EachLine(path, func(line jsonl.Line) bool {
+			if jsonl.Valid(line.Bytes) {
+				failed = s.copyResults(&loader, output.View(line.Bytes))
+			}
+			return failed == nil
+		})
+		if err := cmp.Or(err, failed); err != nil {
+			return err
 		}
 	}
-	if s.ledger, err = readLedger(p, input, summary.Output, summary.Started); err != nil {
-		return s, err
+	return loader.Flush()
+}
+
+func (s *session) copyResults(loader *cache.Loader, line output.Line) error {
+	for _, st := range s.plan.steps {
+		stamp, result := line.Stamp(st.Name), line.Result(st.Name)
+		if stamp.Fingerprint.IsZero() || result == "" || line.Expired(st, s.now) {
+			continue
+		}
+		if err := loader.Add(replies.Copy(st, stamp.Fingerprint, result, cmp.Or(stamp.Answered, s.now))); err != nil {
+			return err
+		}
 	}
-	s.count(summary)
-	if s.verdicts, err = readVerdicts(options.Folder.Path(pipeline.FailuresFile), options.RetryFailed); err != nil {
-		return s, err
-	}
-	return s, s.checkFields(options.Reporter.Say)
+	return nil
 }

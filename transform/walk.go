@@ -1,210 +1,139 @@
 package transform
 
 import (
-	"fmt"
 	"slices"
-	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
-	"thresh/cache"
-	"thresh/pipeline"
-	"thresh/pipeline/jsonl"
-	"thresh/pipeline/words"
 	"thresh/transform/api"
-	"thresh/transform/chunk"
+	"thresh/transform/failures"
+	"thresh/transform/output"
+	"thresh/transform/step"
 )
 
-// part is a text that a step needs answered: its input, or one chunk of it.
-type part struct {
-	text string
-	key  cache.Key
-	size int // of its request, were it sent alone
-	known
-}
-
-func (p *part) load(s *step) load {
-	return load{p.size - s.overhead, utf8.RuneCountInString(p.text), api.EstimateTokens(p.text)}
-}
-
-// walker takes an item through the steps as far as known answers allow. It
-// keeps nothing of the item: one that had to wait is simply walked again.
-type walker struct {
-	*ledger
-	answers  *answers
-	verdicts *verdicts
-	output   lineReader
-
-	input []byte
-	// earlier is the item's line in the output, if it has one.
-	earlier gjson.Result
-	draft   draft
-	parts   []part
-	scratch []byte
-
-	noText map[*step]*verdict
+// cursor is the item that is being walked. Nothing is kept of one that has to wait: it is simply walked again.
+type cursor struct {
+	text []byte
+	// old is its line in the output, if it has one.
+	old   output.Line
+	draft output.Draft
 }
 
 // begin loads an item for its first step.
-func (w *walker) begin(it *item) (err error) {
-	if w.input, err = w.read(it); err != nil {
+func (s *session) begin(it *item) (err error) {
+	c := &s.cursor
+	if c.text, err = s.index.read(it); err != nil {
 		return err
 	}
-	w.draft.reset(w.input)
-	w.earlier = gjson.Result{}
-	if it.output.Length > 0 {
-		line, err := w.output.Read(it.output)
+	c.draft.Reset(c.text)
+	c.old, err = s.output.Read(it.line)
+	return err
+}
+
+// take does one step for the item. If its result is known, the draft has it afterwards.
+func (s *session) take(st *step.Step) (*resolution, error) {
+	return s.takeWith(st, st.Input.Render(s.cursor.draft.Object()))
+}
+
+func (s *session) takeWith(st *step.Step, input string) (*resolution, error) {
+	r, err := s.resolver.resolve(st, input, s.cursor.old)
+	switch {
+	case err != nil || r.result == "":
+	case len(r.parts) == 0:
+		s.cursor.draft.AddNull(st)
+	default:
+		s.cursor.draft.Add(st, r.result, r.stamp)
+	}
+	return r, err
+}
+
+// standing is how far an item has got without any more requests.
+type standing struct {
+	// open names the steps whose results are not known.
+	open []string
+	// failure is the first that is on record for one of those, or nil.
+	failure *failures.Record
+	// stale means that the draft has an old result for one, or a null for one that is still to come.
+	stale bool
+	// failed means that one has failed for good, so that it and the open steps after it are null.
+	failed bool
+}
+
+// walkToEnd takes an item through all of the steps, and fills the draft with what its line should show.
+// It calls visit, if given, with each step that it could look up.
+func (s *session) walkToEnd(it *item, visit func(*step.Step, *resolution)) (now standing, err error) {
+	if err := s.begin(it); err != nil {
+		return now, err
+	}
+	for _, st := range s.plan.steps {
+		r := &resolution{}
+		if !slices.ContainsFunc(now.open, st.Input.Reads) {
+			if r, err = s.take(st); err != nil {
+				return now, err
+			}
+			if visit != nil {
+				visit(st, r)
+			}
+			if r.result != "" {
+				continue
+			}
+			if err := s.noteFailure(&now, st, r); err != nil {
+				return now, err
+			}
+		}
+		now.open = append(now.open, st.Name)
+		s.keepOld(&now, it, st, r)
+	}
+	return now, nil
+}
+
+// noteFailure notes what is known of why a step has no result. Unlike obstacle, it judges nothing anew.
+func (s *session) noteFailure(now *standing, st *step.Step, r *resolution) (err error) {
+	var failure *failures.Record
+	if len(r.parts) == 0 {
+		failure = failures.Local(st.Name, st.BlankInput())
+	}
+	for i, part := range r.parts {
+		if r.stored[i].Result != "" {
+			continue
+		}
+		record, err := s.resolver.recordOf(st, part)
 		if err != nil {
 			return err
 		}
-		w.earlier = jsonl.View(line)
+		if unsendable := st.Unsendable(part); record == nil && unsendable != nil {
+			record = failures.Local(st.Name, unsendable)
+		}
+		if record != nil && (failure == nil || record.Permanent && !failure.Permanent) {
+			failure = record
+		}
 	}
+	if len(now.open) == 0 {
+		now.failure = failure
+	}
+	now.failed = now.failed || failure != nil && failure.Permanent
 	return nil
 }
 
-// inputOf returns a step's input for the item as it stands.
-func (w *walker) inputOf(s *step) string { return s.input.render(jsonl.View(w.draft.object)) }
-
-// take does one step. Afterwards w.parts holds the step's parts, of which those
-// without a result must be asked. If none is and there is no failure, the draft has the step's result.
-func (w *walker) take(s *step, text string) (missing int, failure *verdict, err error) {
-	w.parts = w.parts[:0]
-	if text == "" {
-		return 0, w.takeBlank(s), nil
+// keepOld gives an open step the result that the item's line has, unless that is no longer fit to show.
+func (s *session) keepOld(now *standing, it *item, st *step.Step, r *resolution) {
+	c := &s.cursor
+	old, stamp := c.old.Result(st.Name), c.old.Stamp(st.Name)
+	if now.failed || old == "" || old == "null" || st.Expired(stamp.Answered, s.now) {
+		c.draft.AddNull(st)
+		now.stale = now.stale || !now.failed && !it.gone
+		return
 	}
-	origin := stamp{fingerprint: w.divide(s, text)}
-	if earlier := w.earlierResult(s, origin.fingerprint); earlier.result != "" {
-		w.takeWhole(s, origin.fingerprint, earlier)
-		return 0, nil, nil
+	if r.rejected() && stamp.Fingerprint == r.stamp.Fingerprint {
+		stamp = output.Stamp{Answered: stamp.Answered} // it came from the very reply that the step now rejects
 	}
-	for i := range w.parts {
-		p := &w.parts[i]
-		if p.known, err = w.answers.lookup(s, p.key); err != nil {
-			return 0, nil, err
-		}
-		if p.result == "" {
-			missing++
-		} else if origin.answered.IsZero() || p.answered.Before(origin.answered) {
-			origin.answered = p.answered
-		}
-	}
-	if missing == 0 {
-		w.draft.add(s, w.assemble(s), origin)
-		return 0, nil, nil
-	}
-	restored, err := w.answers.lookup(s, origin.fingerprint)
-	if restored.result != "" {
-		w.takeWhole(s, origin.fingerprint, restored)
-		return 0, nil, nil
-	}
-	for i := range w.parts {
-		if failure = w.obstacle(s, &w.parts[i]); failure != nil {
-			break
-		}
-	}
-	return missing, failure, err
+	c.draft.Add(st, old, stamp)
+	now.stale = true
 }
 
-func (w *walker) takeBlank(s *step) *verdict {
-	if s.Optional {
-		w.draft.add(s, []byte("null"), stamp{})
-		return nil
-	}
-	if w.noText[s] == nil {
-		w.noText[s] = localVerdict(s, api.NoText, fmt.Sprintf("the input (%s) is missing, null or blank", s.Input))
-	}
-	return w.noText[s]
-}
-
-func (w *walker) takeWhole(s *step, fingerprint cache.Key, whole known) {
-	for i := range w.parts {
-		w.parts[i].known = whole
-	}
-	w.draft.add(s, []byte(whole.result), stamp{fingerprint, whole.answered})
-}
-
-// divide sets w.parts, and returns the fingerprint of the result that they will make.
-func (w *walker) divide(s *step, text string) cache.Key {
-	texts := []string{text}
-	if s.Chunk != nil {
-		texts = chunk.Split(text, s.Chunk.Size, s.Chunk.Overlap)
-	}
-	w.scratch = append(w.scratch[:0], s.reading...)
-	for _, text := range texts {
-		key, size := s.endpoint.Identify(text)
-		w.parts, w.scratch = append(w.parts, part{text: text, key: key, size: size}), append(w.scratch, key[:]...)
-	}
-	return api.Digest(w.scratch)
-}
-
-// earlierResult finds the step's result in the item's own line, which needs no cache.
-func (w *walker) earlierResult(s *step, fingerprint cache.Key) known {
-	if !w.earlier.Exists() {
-		return known{}
-	}
-	origin := stampIn(w.earlier.Get(notesPath), s)
-	if origin.fingerprint != fingerprint || s.expired(origin.answered, w.now) {
-		return known{}
-	}
-	return known{result: w.earlier.Get(gjson.Escape(s.Name)).Raw, answered: origin.answered}
-}
-
-func (w *walker) assemble(s *step) []byte {
-	if s.Chunk == nil {
-		w.scratch = append(w.scratch[:0], w.parts[0].result...)
-		return w.scratch
-	}
-	list := append(w.scratch[:0], '[')
-	for _, p := range w.parts {
-		list = append(jsonl.AppendString(append(list, `{"text":`...), p.text), `,"result":`...)
-		list = append(append(list, p.result...), "},"...)
-	}
-	list[len(list)-1] = ']'
-	w.scratch = list
-	return list
-}
-
-// obstacle returns why a part without a result must not be asked, or nil.
-func (w *walker) obstacle(s *step, p *part) *verdict {
-	const remedy = "; split it with chunk, or raise the limit"
-	switch {
-	case p.result != "":
-		return nil
-	case p.failure != nil:
-		return localVerdict(s, p.failure.Reason, p.failure.Message)
-	case s.MaxInputBytes > 0 && len(p.text) > s.MaxInputBytes:
-		return localVerdict(s, api.TooLarge, fmt.Sprintf("the input has %s, over max_input_bytes%s", words.Count(len(p.text), "byte"), remedy))
-	case s.TokensPerMinute > 0 && s.promptTokens+api.EstimateTokens(p.text) > s.TokensPerMinute:
-		return localVerdict(s, api.TooLarge, fmt.Sprintf("the input has about %s, over tokens_per_minute%s", words.Count(api.EstimateTokens(p.text), "token"), remedy))
-	}
-	if problem := s.endpoint.Unsendable(p.text); problem != "" {
-		return localVerdict(s, api.BadInput, problem)
-	}
-	return w.verdicts.barring(s, p.key)
-}
-
-// todo lists the items that are not done: first those never tried, then those
-// that failed, longest ago first, so that failing items never hide others.
-func (w *walker) todo() []int32 {
-	var untried, tried []int32
-	for i := range w.items {
-		switch it := &w.items[i]; {
-		case it.done:
-		case w.verdicts.byRev[it.rev] == nil:
-			untried = append(untried, int32(i))
-		default:
-			tried = append(tried, int32(i))
-		}
-	}
-	slices.SortStableFunc(tried, func(a, b int32) int {
-		return w.verdicts.byRev[w.items[a].rev].time.Compare(w.verdicts.byRev[w.items[b].rev].time)
-	})
-	return append(untried, tried...)
-}
-
-// countHit adds a question that cost nothing to a step's summary.
-func countHit(summary *pipeline.StepSummary, s *step, l load) {
+// countHit adds a part that cost nothing to its step's summary.
+func (s *session) countHit(st *step.Step, part step.Part) {
+	summary, policy, load := &s.summary.Steps[st.Position], s.plan.policies[st.Position], loadOf(part)
+	usage := api.Usage{Characters: load.Characters, InputTokens: policy.PromptTokens + load.Tokens}
 	summary.CacheHits++
-	summary.SavedCharacters += l.characters
-	summary.SavedCost += s.Price.of(1/float64(s.batchSize), api.Usage{Characters: l.characters, InputTokens: s.promptTokens + l.tokens})
+	summary.SavedCharacters += load.Characters
+	summary.SavedCost += policy.Price.Of(1/float64(policy.BatchSize), usage)
 }

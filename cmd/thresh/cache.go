@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"thresh/cache"
+	"thresh/cache/bolt"
 	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
@@ -26,7 +28,7 @@ type cacheCommand struct {
 }
 
 // withCache opens the job's cache. To change it takes transform's lock.
-func (j *job) withCache(std streams, readOnly bool, use func(*cache.Store) error) error {
+func (j *job) withCache(std streams, readOnly bool, use func(*bolt.Store) error) error {
 	if !readOnly {
 		release, err := j.files.Folder.Lock(pipeline.Transform)
 		if err != nil {
@@ -52,18 +54,28 @@ func (c *cacheStatsCommand) Run(std streams) error {
 	if err != nil {
 		return err
 	}
-	return j.withCache(std, true, func(store *cache.Store) error {
-		stats, err := store.Stats()
-		if err != nil || c.JSON {
-			return std.finish(err == nil, stats, err)
-		}
-		fmt.Fprintf(std.out, "%s: %s (%s expired), %s\n", j.files.Folder.Path(pipeline.CacheFile),
-			words.Count(stats.Entries, "answer"), words.Number(stats.Expired), humanize.IBytes(uint64(stats.Bytes)))
-		if stats.Entries > 0 {
-			fmt.Fprintf(std.out, "stored from %s to %s\n", stats.Oldest.Local().Format(time.DateTime), stats.Newest.Local().Format(time.DateTime))
-		}
-		return nil
+	var stats cache.Stats
+	err = j.withCache(std, true, func(store *bolt.Store) (err error) {
+		stats, err = cache.Count(store, time.Now())
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	path := j.files.Folder.Path(pipeline.CacheFile)
+	if info, err := os.Stat(path); err == nil {
+		stats.Bytes = info.Size()
+	}
+	if c.JSON {
+		return std.printJSON(stats)
+	}
+	fmt.Fprintf(std.out, "%s: %s (%s expired), %s\n",
+		path, words.Count(stats.Entries, "answer"), words.Number(stats.Expired), humanize.IBytes(uint64(stats.Bytes)))
+	if stats.Entries > 0 {
+		fmt.Fprintf(std.out, "stored from %s to %s\n",
+			stats.Oldest.Local().Format(time.DateTime), stats.Newest.Local().Format(time.DateTime))
+	}
+	return nil
 }
 
 type cachePruneCommand struct {
@@ -71,6 +83,7 @@ type cachePruneCommand struct {
 	OlderThan *jobfile.Duration `placeholder:"AGE" help:"Also erase answers older than this, such as 90d."`
 	Unused    bool              `help:"Also erase answers that the present input and steps do not need."`
 	Input     string            `placeholder:"FILE" help:"The input for --unused, if not the job's."`
+	Accept    bool              `help:"Go on with --unused even if the input has under half of the live items."`
 }
 
 func (c *cachePruneCommand) Run(std streams) error {
@@ -82,27 +95,34 @@ func (c *cachePruneCommand) Run(std streams) error {
 	if err != nil {
 		return err
 	}
-	var used map[cache.Key]bool
-	if c.Unused {
-		plan, err := j.transformPlan(false)
+	return j.withCache(std, false, func(store *bolt.Store) error {
+		used, err := c.keysInUse(j, store, std)
 		if err != nil {
 			return err
 		}
-		options := j.transformOptions(std)
-		options.Input = c.Input
-		if used, err = plan.KeysInUse(options); err != nil {
-			return err
-		}
-	}
-	return j.withCache(std, false, func(store *cache.Store) error {
 		erased, err := store.Prune(func(e cache.Entry) bool {
-			return c.Unused && !used[e.Key] || c.OlderThan != nil && time.Since(e.Stored) > c.OlderThan.Std()
+			tooOld := c.OlderThan != nil && time.Since(e.Stored) > c.OlderThan.Std()
+			return tooOld || c.Unused && !used[e.Key]
 		})
 		if err == nil {
 			fmt.Fprintf(std.err, "cache: erased %s\n", words.Count(erased, "answer"))
 		}
 		return err
 	})
+}
+
+func (c *cachePruneCommand) keysInUse(j *job, store *bolt.Store, std streams) (map[cache.Key]bool, error) {
+	if !c.Unused {
+		return nil, nil
+	}
+	plan, err := j.transformPlan(false)
+	if err != nil {
+		return nil, err
+	}
+	options := j.transformOptions(std)
+	options.Input = c.Input
+	options.Accept = c.Accept
+	return plan.KeysInUse(store, options)
 }
 
 type cacheExportCommand struct {
@@ -115,15 +135,17 @@ func (c *cacheExportCommand) Run(std streams) error {
 	if err != nil {
 		return err
 	}
-	return j.withCache(std, true, func(store *cache.Store) error {
-		return j.writeTo(c.File, std, func(w *bufio.Writer) error {
-			count, err := store.Export(w)
-			if err == nil {
-				fmt.Fprintf(std.err, "cache: exported %s\n", words.Count(count, "answer"))
-			}
+	var count int
+	err = j.withCache(std, true, func(store *bolt.Store) error {
+		return j.writeTo(c.File, std, func(w *bufio.Writer) (err error) {
+			count, err = cache.Export(store, w, time.Now())
 			return err
 		})
 	})
+	if err == nil {
+		fmt.Fprintf(std.err, "cache: exported %s\n", words.Count(count, "answer"))
+	}
+	return err
 }
 
 type cacheImportCommand struct {
@@ -136,37 +158,38 @@ func (c *cacheImportCommand) Run(std streams) error {
 	if err != nil {
 		return err
 	}
+	export := std.in
 	if c.File != "-" {
 		file, err := os.Open(c.File)
 		if err != nil {
 			return pipeline.Errorf(pipeline.Usage, "cannot read the export: %w", err)
 		}
 		defer file.Close()
-		std.in = file
+		export = file
 	}
-	return j.withCache(std, false, func(store *cache.Store) error {
-		loader, added := store.NewLoader(), 0
-		var badLines []int
-		for line, err := range jsonl.Lines(std.in, jsonl.NoLimit) {
-			var fresh bool
-			if err == nil {
-				fresh, err = store.Import(loader, line.Bytes)
-			}
-			if errors.Is(err, cache.ErrNotAnEntry) {
-				badLines = append(badLines, line.Number)
-			} else if err != nil {
-				return err
-			} else if fresh {
-				added++
-			}
+	return j.withCache(std, false, func(store *bolt.Store) error { return importAnswers(store, export, std) })
+}
+
+func importAnswers(store cache.Store, export io.Reader, std streams) error {
+	importer := cache.NewImporter(store, time.Now())
+	var badLines []int
+	for line, err := range jsonl.Lines(export, jsonl.NoLimit) {
+		if err == nil {
+			err = importer.Add(line.Bytes)
 		}
-		if err := loader.Flush(); err != nil {
+		if errors.Is(err, cache.ErrNotAnEntry) {
+			badLines = append(badLines, line.Number)
+		} else if err != nil {
 			return err
 		}
-		fmt.Fprintf(std.err, "cache: imported %s\n", words.Count(added, "answer"))
-		if badLines != nil {
-			return pipeline.Errorf(pipeline.BadData, "left out %s; line %d is %w", words.Count(len(badLines), "line"), badLines[0], cache.ErrNotAnEntry)
-		}
-		return nil
-	})
+	}
+	if err := importer.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintf(std.err, "cache: imported %s\n", words.Count(importer.Answers, "answer"))
+	if badLines != nil {
+		return pipeline.Errorf(pipeline.BadData,
+			"left out %s; line %d is %w", words.Count(len(badLines), "line"), badLines[0], cache.ErrNotAnEntry)
+	}
+	return nil
 }

@@ -36,16 +36,21 @@ func (c *collectCommand) Run(ctx context.Context, std streams) error {
 	if err != nil {
 		return err
 	}
-	summary, err := j.collect(ctx, std, plan, collect.Options{Fresh: c.Fresh, RetryFailed: c.RetryFailed, Accept: c.Accept, Offline: c.Offline, Limit: c.Limit.value()})
+	summary, err := j.collect(ctx, std, plan, collect.Options{
+		Fresh: c.Fresh, RetryFailed: c.RetryFailed, Accept: c.Accept, Offline: c.Offline, Limit: c.Limit.value(),
+	})
 	return std.finish(c.JSON, summary, err)
 }
 
-func (j *job) collect(ctx context.Context, std streams, plan *collect.Plan, options collect.Options) (*pipeline.CollectSummary, error) {
+func (j *job) collect(
+	ctx context.Context, std streams, plan *collect.Plan, options collect.Options,
+) (*pipeline.CollectSummary, error) {
 	drainOnSignal(ctx)
 	options.Folder, options.Reporter = j.files.Folder, progress.New(std.err, pipeline.Collect)
 	summary, err := plan.Run(ctx, options)
 	figures := inspect.DescribeCollect(summary)
-	if figures[0] += ", in " + words.Span(words.Seconds(summary.Seconds)); summary.Published {
+	figures[0] += ", in " + words.Span(words.Seconds(summary.Seconds))
+	if summary.Published {
 		figures[1] += " → " + summary.Output
 	}
 	return summary, j.conclude(options.Reporter, ending{summary, figures, j.files.AfterCollect(summary), err})

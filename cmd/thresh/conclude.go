@@ -3,6 +3,7 @@ package main
 import (
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
+	"thresh/pipeline/notify"
 	"thresh/pipeline/progress"
 )
 
@@ -23,7 +24,7 @@ func (j *job) conclude(reporter *progress.Reporter, e ending) error {
 		lines, e.next = nil, nil
 	}
 	if e.err != nil {
-		lines = append(lines, run.Message)
+		lines = append(lines, e.err.Error())
 	}
 	if e.next != nil {
 		lines = append(lines, "next: "+e.next.String())
@@ -31,13 +32,17 @@ func (j *job) conclude(reporter *progress.Reporter, e ending) error {
 	for _, line := range lines {
 		reporter.Say("%s", line)
 	}
-	if err := j.Notify.Send(j.files.Path, e.summary, lines); err != nil {
-		reporter.Say("the webhook was not delivered: %v", err)
-	}
+	tellWebhook(j.Notify, j.files.Path, e.summary, lines, reporter)
 	if e.err != nil {
 		return reported{e.err}
 	}
 	return nil
+}
+
+func tellWebhook(webhook *notify.Config, job string, run pipeline.Summary, lines []string, to *progress.Reporter) {
+	if err := webhook.Send(job, run, lines); err != nil {
+		to.Say("the webhook was not delivered: %v", err)
+	}
 }
 
 // finish prints the summary as JSON, if that was asked for, and returns the run's outcome.

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"thresh/pipeline/field"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/safefile"
 	"thresh/pipeline/words"
@@ -15,9 +15,10 @@ import (
 
 type exportCommand struct {
 	jobFlags
-	Format string   `enum:",csv,json,jsonl" default:"" placeholder:"NAME" help:"csv, json or jsonl; else the output's extension, or jsonl."`
+	Format string `enum:",csv,json,jsonl" default:"" placeholder:"NAME" help:"csv, json or jsonl; else by the name."`
+
 	Output string   `short:"o" placeholder:"FILE" help:"Write here instead of to stdout."`
-	Fields []string `placeholder:"PATH" help:"Only these gjson paths, in this order."`
+	Fields []string `placeholder:"PATH" help:"Only these fields, in this order."`
 	filterFlags
 }
 
@@ -38,8 +39,12 @@ func (c *exportCommand) Run(std streams) error {
 		return err
 	}
 	defer items.Close()
-	export := inspect.Export{Items: items, Format: c.Format, Fields: c.Fields}
-	if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(c.Output), ".")); slices.Contains([]string{"csv", "json"}, extension) {
+	export := inspect.Export{Items: items, Format: c.Format}
+	for _, name := range c.Fields {
+		export.Fields = append(export.Fields, field.New(name))
+	}
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(c.Output), "."))
+	if extension == "csv" || extension == "json" {
 		export.Format = cmp.Or(c.Format, extension)
 	}
 	if err := export.CheckFields(); err != nil {
@@ -52,7 +57,11 @@ func (c *exportCommand) Run(std streams) error {
 		fmt.Fprintf(std.err, "export: %s → %s\n", words.Count(export.Count, "item"), c.Output)
 	}
 	if export.LongCells > 0 {
-		fmt.Fprintf(std.err, "export: %s over Excel's 32,767 characters; --fields can leave them out\n", words.Count(export.LongCells, "cell"))
+		fmt.Fprintf(std.err, "export: %s over Excel's 32,767 characters; --fields can leave them out\n",
+			words.Count(export.LongCells, "cell"))
+	}
+	for _, caveat := range items.Caveats(j.files) {
+		fmt.Fprintln(std.err, "export:", caveat)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"thresh/collect"
 	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/notify"
@@ -27,6 +28,10 @@ type jobFlags struct {
 	Data string `placeholder:"DIR" help:"The data folder, instead of data/<job name>/ beside the job file."`
 }
 
+func (f jobFlags) folder() pipeline.Folder {
+	return cmp.Or(pipeline.Folder(f.Data), pipeline.DefaultFolder(f.Job))
+}
+
 type job struct {
 	sections
 	files inspect.Job
@@ -45,14 +50,16 @@ func (f jobFlags) load(needed ...string) (*job, error) {
 	if j.Collect == nil && j.Transform == nil {
 		return nil, j.Errorf("the job needs a collect or a transform section")
 	}
-	folder := cmp.Or(pipeline.Folder(f.Data), pipeline.DefaultFolder(f.Job))
+	folder := f.folder()
 	j.files = inspect.Job{
 		Path: f.Job, Data: f.Data, Folder: folder, Collects: j.Collect != nil, Transforms: j.Transform != nil,
-		Input: folder.Path(pipeline.RawFile), ID: "id",
+		Input: folder.Path(pipeline.RawFile), ID: field.New("id"),
 	}
 	if config := j.Transform; config != nil {
 		options := transform.Options{Folder: folder}
-		j.files.Input, j.files.Output, j.files.ID = config.InputPath(options), config.OutputPath(options), string(config.ID)
+		j.files.Input = config.InputPath(options)
+		j.files.Output = config.OutputPath(options)
+		j.files.ID = config.ID
 		for _, step := range config.Steps {
 			j.files.Steps = append(j.files.Steps, step.Name)
 		}

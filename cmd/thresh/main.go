@@ -110,11 +110,16 @@ func run(ctx context.Context, args []string, std streams) pipeline.Code {
 	}
 	if err != nil {
 		fmt.Fprintf(std.err, "thresh: %v; see thresh --help\n", err)
+		reportRefusal(args, pipeline.Errorf(pipeline.Usage, "%w", err), std)
 		return pipeline.Usage
 	}
 	err = command.Run()
-	if _, said := errors.AsType[reported](err); err != nil && !said {
-		fmt.Fprintf(std.err, "%s: %v\n", command.Path[1].Command.Name, err)
+	if _, said := errors.AsType[reported](err); err == nil || said {
+		return pipeline.CodeOf(err)
+	}
+	fmt.Fprintf(std.err, "%s: %v\n", command.Path[1].Command.Name, err)
+	if pipeline.CodeOf(err) == pipeline.Usage {
+		reportRefusal(args, err, std)
 	}
 	return pipeline.CodeOf(err)
 }

@@ -39,7 +39,7 @@ func TestChangesFromNightToNight(t *testing.T) {
 	equal(t, "an unchanged line keeps its bytes and place", after[4].Raw, before[4]+"\n")
 	gone := after[2]
 	equal(t, "a gone item", gone.Get("title").Str+fmt.Sprint(gone.Get("_meta.gone").Time().IsZero()), "Product 3false")
-	p.thresh(0, "export", "job.yaml", "--changed", "--format", "json").has("#.price=[99,3,4,26]")
+	p.thresh(0, "export", "job.yaml", "--changed", "--all", "--format", "json").has("#.price=[99,3,4,26]")
 	p.collect(0).has("gone=0 changed=0")
 
 	site.set(shop{count: 25, prices: map[int]int{2: 99}}.handle)

@@ -50,7 +50,7 @@ var presetCases = map[string]struct {
 		vendorError(500, `"message":"input (900 tokens) is too large to process"`, "too_large"),
 	}, openAIErrors...)},
 	"openai-chat": {"model: m, system: Be brief., " + citySchema,
-		`/v1/chat/completions Bearer the-secret {"model":"m","messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"it's"}],"max_completion_tokens":4096,` +
+		`/v1/chat/completions Bearer the-secret {"model":"m","messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"it's"}],"max_tokens":4096,` +
 			`"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}}}}`,
 		append([]vendorReply{
 			chatReply("stop", `"content":"{\"city\": \"京都\"}","refusal":null`, `{"city":"京都"}`),
@@ -172,7 +172,7 @@ func TestAPresetWantsItsKeyAndCanBeOverridden(t *testing.T) {
 	p.items(3, map[int]string{3: strings.Repeat("x", 3000)})
 	p.env = []string{"OPENAI_API_KEY=", "GEMINI_API_KEY="}
 	const line = "    - {name: out, input: text, pace: 0, url: '%s', %s}"
-	p.steps(fmt.Sprintf(line, vendor.URL, "preset: openai-embeddings"))
+	p.steps(fmt.Sprintf(line, vendor.URL, `preset: openai-embeddings, key: "${OPENAI_API_KEY}"`))
 	p.transform(2).says("job.yaml:4", "OPENAI_API_KEY")
 	p.steps(fmt.Sprintf(line, vendor.URL+"/openai/v1", "preset: openai-embeddings, key: '', batch: {size: 2}, body: {user: me, model: null}, concurrency: 1"))
 	p.transform(0).has("requests=2")

@@ -17,13 +17,17 @@ func (c *reportCommand) Run(std streams) error {
 	if err != nil {
 		return err
 	}
+	if err := j.writeReport(); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(std.out, j.files.Folder.Path(pipeline.ReportFile))
+	return err
+}
+
+func (j *job) writeReport() error {
 	if err := os.MkdirAll(string(j.files.Folder), 0o777); err != nil {
 		return err
 	}
-	path := j.files.Folder.Path(pipeline.ReportFile)
-	if err := safefile.Replace(path, func(w *bufio.Writer) error { return report.Write(w, j.files) }); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(std.out, path)
-	return err
+	write := func(w *bufio.Writer) error { return report.Write(w, j.files) }
+	return safefile.Replace(j.files.Folder.Path(pipeline.ReportFile), write)
 }

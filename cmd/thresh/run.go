@@ -47,7 +47,8 @@ func (c *runCommand) Run(ctx context.Context, std streams) error {
 	if crawl != nil {
 		both.Collect, outcome = j.collect(ctx, std, crawl, collect.Options{})
 	}
-	if _, noInput := os.Stat(j.files.Input); steps != nil && ctx.Err() == nil && (noInput == nil || outcome == nil) {
+	_, noInput := os.Stat(j.files.Input)
+	if steps != nil && ctx.Err() == nil && (noInput == nil || outcome == nil) {
 		both.Transform, err = j.transform(ctx, steps, j.transformOptions(std))
 		outcome = pipeline.GraverError(outcome, err)
 	}

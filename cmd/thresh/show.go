@@ -22,13 +22,14 @@ const valueWidth = 100
 
 // filterFlags pick the items to show or export.
 type filterFlags struct {
-	Where   string `placeholder:"QUERY" help:"Only items that meet a gjson query, such as 'price>100' or 'title%\"*oak*\"'."`
-	Changed bool   `help:"Only items that the last crawl found new, changed or gone."`
+	Where   string `placeholder:"QUERY" help:"Only items that meet a gjson query, such as 'price>100'."`
+	Changed bool   `help:"Only items that the last crawl found new, changed or (with --all) gone."`
+	All     bool   `help:"Gone items too."`
 	Raw     bool   `help:"Read raw.jsonl even if there is an output."`
 }
 
 func (f filterFlags) open(j *job) (*inspect.Items, error) {
-	return inspect.OpenItems(j.files, inspect.Filter{Raw: f.Raw, Where: f.Where, Changed: f.Changed})
+	return inspect.OpenItems(j.files, inspect.Filter{Raw: f.Raw, Where: f.Where, Changed: f.Changed, All: f.All})
 }
 
 type showCommand struct {
@@ -58,8 +59,10 @@ func (c *showCommand) Run(std streams) error {
 	out := bufio.NewWriter(std.out)
 	defer out.Flush()
 	shown, more := 0, false
+	var caveats []string
 	admit := func() bool {
-		if more = c.Limit > 0 && shown == c.Limit; !more {
+		more = c.Limit > 0 && shown == c.Limit
+		if !more {
 			shown++
 		}
 		return !more
@@ -68,11 +71,12 @@ func (c *showCommand) Run(std streams) error {
 	case c.ID != "":
 		return c.showStory(out, j)
 	case (c.Failed || c.Reason != "") && (c.Where != "" || c.Changed):
-		return pipeline.Errorf(pipeline.Usage, "--where and --changed pick among items, not failures; leave them or --failed and --reason out")
+		return pipeline.Errorf(pipeline.Usage,
+			"--where and --changed pick among items, not failures; leave them or --failed and --reason out")
 	case c.Failed || c.Reason != "":
 		err = c.showFailures(out, j, admit)
 	default:
-		err = c.showItems(out, j, admit)
+		caveats, err = c.showItems(out, j, admit)
 	}
 	if err == nil {
 		err = out.Flush()
@@ -81,6 +85,9 @@ func (c *showCommand) Run(std streams) error {
 		fmt.Fprintf(std.err, "show: these are the first %d; --limit 0 shows all\n", shown)
 	} else if err == nil && shown == 0 {
 		fmt.Fprintln(std.err, "show: nothing matches")
+	}
+	for _, caveat := range caveats {
+		fmt.Fprintln(std.err, "show:", caveat)
 	}
 	return err
 }
@@ -92,13 +99,13 @@ func (c *showCommand) format(value gjson.Result) string {
 	return inspect.Abbreviate(value, valueWidth)
 }
 
-func (c *showCommand) showItems(out *bufio.Writer, j *job, admit func() bool) error {
+func (c *showCommand) showItems(out *bufio.Writer, j *job, admit func() bool) (caveats []string, err error) {
 	items, err := c.open(j)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer items.Close()
-	return items.Each(func(item gjson.Result) bool {
+	err = items.Each(func(item gjson.Result) bool {
 		if !admit() {
 			return false
 		}
@@ -109,6 +116,7 @@ func (c *showCommand) showItems(out *bufio.Writer, j *job, admit func() bool) er
 		}
 		return out.WriteByte('\n') == nil
 	})
+	return items.Caveats(j.files), err
 }
 
 // printItem prints a field on each line, but for the hidden ones and any _meta that is null.
@@ -116,9 +124,10 @@ func printItem(out io.Writer, item gjson.Result, format func(gjson.Result) strin
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	inspect.Flatten(item, func(name string, value gjson.Result) {
 		root, _, _ := strings.Cut(name, ".")
+		isHidden := slices.Contains(hidden, name) || slices.Contains(hidden, root)
 		if name == "id" || name == "url" { // these get copied into other commands
 			fmt.Fprintf(table, "%s\t%s\n", name, inspect.Abbreviate(value, len(value.Raw)))
-		} else if !slices.Contains(hidden, name) && !slices.Contains(hidden, root) && (root != "_meta" || value.Type != gjson.Null) {
+		} else if !isHidden && (root != "_meta" || value.Type != gjson.Null) {
 			fmt.Fprintf(table, "%s\t%s\n", words.Excerpt(name, valueWidth), format(value))
 		}
 	})
@@ -141,7 +150,8 @@ func (c *showCommand) showFailures(out *bufio.Writer, j *job, admit func() bool)
 		return err
 	}
 	return inspect.EachFailure(j.files, func(f pipeline.Failure) {
-		show(f, f.Reason, cmp.Or(jsonl.Text(jsonl.View(f.ID)), "(no id)"), strings.TrimPrefix(f.Step+": "+describeFailure(f), ": "))
+		id := cmp.Or(jsonl.Text(jsonl.View(f.ID)), "(no id)")
+		show(f, f.Reason, id, strings.TrimPrefix(f.Step+": "+describeFailure(f), ": "))
 	})
 }
 
@@ -183,7 +193,8 @@ func (c *showCommand) showStory(out *bufio.Writer, j *job) error {
 		fmt.Fprintln(out, describeFailedPage(j, page))
 	}
 	for _, change := range story.Changes {
-		fmt.Fprintln(out, change.Time.Local().Format(time.DateTime), change.Change, strings.Join(change.Fields, ", "))
+		when := change.Time.Local().Format(time.DateTime)
+		fmt.Fprintln(out, when, change.Change, strings.Join(change.Fields, ", "))
 	}
 	failedAt := len(j.files.Steps)
 	if f := story.Failure; f != nil && f.Step == "" {
@@ -197,7 +208,7 @@ func (c *showCommand) showStory(out *bufio.Writer, j *job) error {
 		case i == failedAt:
 			said = describeFailure(*story.Failure)
 		case answer.Exists() && output.Get("_meta.stale").Bool():
-			said = c.format(answer) + " (stale: for an earlier version of the item)"
+			said = c.format(answer) + " (the line is stale: this may be for an earlier question)"
 		case answer.Exists():
 			said = c.format(answer)
 		case story.Failure != nil && i < failedAt && failedAt < len(j.files.Steps):

@@ -31,7 +31,7 @@ func TestABudgetIsAHardCap(t *testing.T) {
 		t.Run(c.budget, func(t *testing.T) {
 			p, api := parallel(t), serve(t, upper)
 			p.items(12, nil)
-			p.job("transform:\n  input: in.jsonl\n  budget: {%s}\n  steps:\n%s", c.budget, step(api, c.setting))
+			p.job("transform:\n  input: in.jsonl\n  budget: {%s, per: run}\n  steps:\n%s", c.budget, step(api, c.setting))
 			p.transform(75).has(c.want + " pending=5 stopped=budget")
 			p.transform(0).has("done=12")
 		})
@@ -120,7 +120,8 @@ func TestCacheCommands(t *testing.T) {
 	p.checkOutput(5)
 
 	p.items(2, nil)
-	p.thresh(0, "cache", "prune", "job.yaml", "--unused").says("erased 3")
+	p.thresh(65, "cache", "prune", "job.yaml", "--unused").says("--accept")
+	p.thresh(0, "cache", "prune", "job.yaml", "--unused", "--accept").says("erased 3")
 	equal(t, "erased bytes remain", strings.Contains(p.read("cache.db"), "DOCUMENT 00005"), false)
 	p.thresh(0, "cache", "prune", "job.yaml", "--older-than", "0").says("erased 2")
 }

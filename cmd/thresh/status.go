@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"thresh/pipeline"
 	"thresh/pipeline/inspect"
 	"thresh/pipeline/words"
 )
@@ -14,11 +15,19 @@ type statusCommand struct {
 }
 
 func (c *statusCommand) Run(std streams) error {
-	j, err := c.load()
-	if err != nil {
-		return err
+	j, broken := c.load()
+	if broken == nil {
+		return c.print(std, j.files)
 	}
-	status, err := inspect.ReadStatus(j.files)
+	// What became of the runs matters most when the job no longer loads.
+	if files, _ := c.outline(); isFile(files.Folder.Path(pipeline.RunsFile)) {
+		return pipeline.GraverError(broken, c.print(std, files))
+	}
+	return broken
+}
+
+func (c *statusCommand) print(std streams, files inspect.Job) error {
+	status, err := inspect.ReadStatus(files)
 	if err != nil {
 		return err
 	}
@@ -27,7 +36,7 @@ func (c *statusCommand) Run(std streams) error {
 	}
 	line := func(label, text string) { fmt.Fprintf(std.out, "%-11s%s\n", label, text) }
 	running := false
-	for _, card := range status.Cards(j.files) {
+	for _, card := range status.Cards(files) {
 		running = running || card.State == inspect.Running
 		printCard(card, line)
 		fmt.Fprintln(std.out)
@@ -41,7 +50,7 @@ func (c *statusCommand) Run(std streams) error {
 	case running:
 		line("next", "wait for the run to end")
 	default:
-		line("next", "nothing to do; see the items with "+j.files.Command("show"))
+		line("next", "nothing to do; see the items with "+files.Command("show"))
 	}
 	return nil
 }
@@ -52,8 +61,10 @@ func printCard(card inspect.Card, line func(label, text string)) {
 		line(string(card.Phase), card.Verdict)
 		return
 	}
-	line(string(card.Phase), fmt.Sprintf("%s, started %s (%s ago), ran for %s", card.Verdict,
-		run.Started.Local().Format("2006-01-02 15:04"), words.Span(time.Since(run.Started).Round(time.Second)), words.Span(words.Seconds(run.Seconds))))
+	started := run.Started.Local().Format("2006-01-02 15:04")
+	ago := words.Span(time.Since(run.Started).Round(time.Second))
+	took := words.Span(words.Seconds(run.Seconds))
+	line(string(card.Phase), fmt.Sprintf("%s, started %s (%s ago), ran for %s", card.Verdict, started, ago, took))
 	for _, figures := range card.Lines {
 		line("", figures)
 	}

@@ -2,8 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"text/tabwriter"
+	"os"
 
 	"thresh/pipeline"
 	"thresh/pipeline/inspect"
@@ -14,13 +13,17 @@ import (
 
 type transformCommand struct {
 	jobFlags
-	Input       string     `placeholder:"FILE" help:"Read JSONL, a JSON array, CSV or TSV from here instead of raw.jsonl; - is stdin."`
-	Format      string     `enum:",jsonl,json,csv,tsv" default:"" placeholder:"NAME" help:"The input's format, where its name does not tell: jsonl, json, csv or tsv."`
-	Output      string     `placeholder:"FILE" help:"Write here instead of output.jsonl; - also prints the finished lines at the end."`
+	Input  string `placeholder:"FILE" help:"Read JSONL, JSON, CSV or TSV from here instead of raw.jsonl; - is stdin."`
+	Format string `enum:",jsonl,json,csv,tsv" default:"" placeholder:"NAME" help:"jsonl, json, csv or tsv."`
+	Output string `placeholder:"FILE" help:"Write here instead of output.jsonl; - also prints the finished lines."`
+
 	DryRun      bool       `help:"Say what would be sent and what it would cost. Needs no key."`
 	Limit       *limitFlag `placeholder:"N" help:"Send at most N items."`
 	RetryFailed bool       `help:"Try permanent failures again."`
+	Refresh     []string   `placeholder:"STEP" sep:"none" help:"Forget this step's answers, and ask again."`
+	Where       string     `placeholder:"QUERY" help:"Refresh only the items that meet a gjson query."`
 	Prune       bool       `help:"Drop the lines of items that have left the input."`
+	Accept      bool       `help:"Mark gone, or prune, even if the input has lost over half of its items."`
 	JSON        bool       `help:"Print the summary as JSON."`
 }
 
@@ -29,7 +32,8 @@ func (*transformCommand) Help() string {
 
 	thresh transform job.yaml --dry-run           what it would cost
 	thresh transform job.yaml --limit 10          a taste first
-	thresh transform job.yaml --input items.csv   any list, not only a crawl`
+	thresh transform job.yaml --input items.csv   any list, not only a crawl
+	thresh transform job.yaml --refresh english --where 'id=="A7"'`
 }
 
 func (c *transformCommand) Run(ctx context.Context, std streams) error {
@@ -48,27 +52,46 @@ func (c *transformCommand) Run(ctx context.Context, std streams) error {
 	if c.JSON && c.Output == "-" {
 		return pipeline.Errorf(pipeline.Usage, "--json and --output - both want stdout; choose one")
 	}
-	options := j.transformOptions(std)
-	options.Input, options.Output, options.Format = absolute(c.Input), absolute(c.Output), c.Format
-	options.Limit, options.RetryFailed, options.Prune = c.Limit.value(), c.RetryFailed, c.Prune
 	if !c.DryRun {
-		summary, err := j.transform(ctx, plan, options)
+		summary, err := j.transform(ctx, plan, c.options(j, std))
 		return std.finish(c.JSON, summary, err)
 	}
-	summary, err := plan.Forecast(options)
+	summary, err := plan.Forecast(c.options(j, std))
 	if err == nil && !c.JSON {
-		return printForecast(std, summary)
+		return printForecast(std.out, summary)
 	}
 	return std.finish(c.JSON, summary, err)
 }
 
-func (j *job) transformOptions(std streams) transform.Options {
-	return transform.Options{Folder: j.files.Folder, Stdin: std.in, Stdout: std.out, Reporter: progress.New(std.err, pipeline.Transform)}
+func (c *transformCommand) options(j *job, std streams) transform.Options {
+	options := j.transformOptions(std)
+	options.Input = absolute(c.Input)
+	options.Output = absolute(c.Output)
+	options.Format = c.Format
+	options.Limit = c.Limit.value()
+	options.RetryFailed = c.RetryFailed
+	options.Refresh = c.Refresh
+	options.Where = c.Where
+	options.Prune = c.Prune
+	options.Accept = c.Accept
+	return options
 }
 
-func (j *job) transform(ctx context.Context, plan *transform.Plan, options transform.Options) (*pipeline.TransformSummary, error) {
+func (j *job) transformOptions(std streams) transform.Options {
+	return transform.Options{
+		Folder:   j.files.Folder,
+		Stdin:    std.in,
+		Stdout:   std.out,
+		Reporter: progress.New(std.err, pipeline.Transform),
+	}
+}
+
+func (j *job) transform(
+	ctx context.Context, plan *transform.Plan, options transform.Options,
+) (*pipeline.TransformSummary, error) {
 	drainOnSignal(ctx)
 	summary, err := plan.Run(ctx, options)
+	err = pipeline.GraverError(err, j.expireReport())
 	figures := inspect.DescribeTransform(summary)
 	figures[0] += " → " + summary.Output
 	figures[1] += "; took " + words.Span(words.Seconds(summary.Seconds))
@@ -78,38 +101,10 @@ func (j *job) transform(ctx context.Context, plan *transform.Plan, options trans
 	return summary, j.conclude(options.Reporter, ending{summary, figures, j.files.AfterTransform(summary), err})
 }
 
-func printForecast(std streams, summary *pipeline.TransformSummary) error {
-	fmt.Fprintf(std.out, "%s: %s need no request, %s would fail unsent, %s need a request\n\n",
-		words.Count(summary.Items, "item"), words.Number(summary.Done), words.Number(summary.Failed), words.Number(summary.Pending))
-	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "step\tcached or repeated\tto send\trequests\tcharacters\t~tokens\tpacing time\tcost\t")
-	for _, step := range summary.Steps {
-		pacing, cost, note := "-", "-", ""
-		if step.Seconds > 0 {
-			pacing = words.Span(words.Seconds(step.Seconds))
-		}
-		if step.Cost > 0 {
-			cost = words.Money(step.Cost)
-		}
-		if step.Estimate {
-			note = "estimate: it follows answers still to come"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", step.Name, words.Number(step.CacheHits), words.Number(step.Sent), words.Number(step.Requests),
-			words.Number(step.Characters), words.Number(step.InputTokens), pacing, cost, note)
+// expireReport writes the report again if it may show answers that have since expired.
+func (j *job) expireReport() error {
+	if _, err := os.Stat(j.files.Folder.Path(pipeline.ReportFile)); err != nil || !j.Transform.HasTTL() {
+		return nil
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	total := "no step has a price"
-	if summary.Cost > 0 || summary.SavedCost > 0 {
-		total = "cost " + words.Money(summary.Cost)
-	}
-	if summary.OutputTokens > 0 && summary.Cost > 0 {
-		total += ", with every answer as long as max_tokens allows"
-	}
-	if summary.Requests == 0 {
-		total = "nothing to pay"
-	}
-	_, err := fmt.Fprintf(std.out, "\n%s in all; %s. Nothing was sent.\n", words.Count(summary.Requests, "request"), total)
-	return err
+	return j.writeReport()
 }

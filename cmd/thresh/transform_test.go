@@ -59,7 +59,7 @@ func TestOnlyTheQuestionIsInTheKey(t *testing.T) {
 	p.remove("cache.db")
 	p.transform(0).has("requests=0")
 	equal(t, "prices, with the lines of items that left", p.column("output.jsonl", "price"), "2,,,,,")
-	p.transform(0, "--prune").has("pruned=5")
+	p.transform(0, "--prune", "--accept").has("pruned=5")
 	p.checkOutput(1)
 }
 
@@ -153,7 +153,7 @@ func TestRateLimitsEndInAClearStop(t *testing.T) {
 	p, api := parallel(t), serve(t, failing(429, func(x *exchange) bool { return x.number > 2 }))
 	p.items(10, nil)
 	p.steps(step(api, "concurrency: 1"))
-	p.transform(75).has("done=2 failed=1 pending=7 requests=8 stopped=rate_limit")
+	p.transform(75).has("done=2 failed=1 pending=7 requests=10 stopped=rate_limit")
 	api.set(func(x *exchange) {
 		x.Header().Set("Retry-After", "3600")
 		x.reply(429, "")

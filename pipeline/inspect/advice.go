@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"thresh/pipeline"
-	"thresh/pipeline/words"
 )
 
 // Advice is what to type, and why.
@@ -33,14 +32,19 @@ func (job Job) Command(name string, flags ...string) string {
 	return strings.Join(line, " ")
 }
 
+const afterRefusal = "once the job file, the flags or the variables are fixed"
+
 // AfterCollect returns what a crawl leaves to do, or nil.
 func (job Job) AfterCollect(run *pipeline.CollectSummary) *Advice {
 	again := job.Command("collect")
 	switch {
-	case run.Exit == pipeline.OK || run.Exit == pipeline.Usage:
+	case run.Exit == pipeline.OK:
 		return nil
+	case run.Exit == pipeline.Usage:
+		return &Advice{again, afterRefusal}
 	case run.StoppedFor("health"):
-		return &Advice{job.Command("collect", "--offline"), "after fixing the job, with no request; add --accept if the site really changed so"}
+		const why = "after fixing the job, with no request; add --accept if the site really changed so"
+		return &Advice{job.Command("collect", "--offline"), why}
 	case run.Published:
 		return &Advice{job.Command("collect", "--retry-failed"), "fetches only the failed pages"}
 	case run.StoppedFor(pipeline.Blocked):
@@ -55,8 +59,13 @@ func (job Job) AfterCollect(run *pipeline.CollectSummary) *Advice {
 func (job Job) AfterTransform(run *pipeline.TransformSummary) *Advice {
 	again := job.Command("transform", run.Flags...)
 	switch run.Exit {
-	case pipeline.OK, pipeline.Usage:
+	case pipeline.OK:
+		if run.Kept > 0 {
+			return &Advice{again + " --accept", "if the items that are missing from the input are really gone"}
+		}
 		return nil
+	case pipeline.Usage:
+		return &Advice{again, afterRefusal}
 	case pipeline.BadAccount:
 		return &Advice{again, "once the key or the account is fixed; it sends only what is missing"}
 	case pipeline.BadData, pipeline.LocalFault:
@@ -82,7 +91,11 @@ func (job Job) next(s *Status) *Advice {
 		afterTransform = job.AfterTransform(transform)
 	}
 	switch {
-	case afterCollect != nil && (afterTransform == nil || pipeline.Graver(collect.Exit, transform.Exit) == collect.Exit):
+	case afterCollect != nil && afterTransform == nil:
+		return afterCollect
+	case afterCollect != nil && collect.Exit == pipeline.Usage && transform.Exit == pipeline.Usage:
+		return &Advice{job.Command("run"), afterRefusal}
+	case afterCollect != nil && pipeline.Graver(collect.Exit, transform.Exit) == collect.Exit:
 		return afterCollect
 	case afterTransform != nil:
 		return afterTransform
@@ -94,8 +107,9 @@ func (job Job) next(s *Status) *Advice {
 
 func (s *Status) changedSince(transform *pipeline.TransformSummary) bool {
 	for _, run := range s.History {
-		if collect, ok := run.(*pipeline.CollectSummary); ok && collect.New+collect.Changed+collect.Gone > 0 &&
-			collect.Started.Add(words.Seconds(collect.Seconds)).After(transform.Started.Add(time.Millisecond)) {
+		collect, isCollect := run.(*pipeline.CollectSummary)
+		changed := isCollect && collect.New+collect.Changed+collect.Gone > 0
+		if changed && collect.Ended().After(transform.Started.Add(time.Millisecond)) {
 			return true
 		}
 	}

@@ -33,30 +33,40 @@ func DescribeCollect(run *pipeline.CollectSummary) []string {
 	pages.add(run.EmptyPages, "empty")
 	pages.add(run.DeadLinks, "dead")
 	pages.add(run.Disallowed, "disallowed by robots.txt")
-	line := fmt.Sprintf("%s%s, %s", words.Count(run.Pages, "page"), pages.within(" (", ")"), words.Count(run.Requests, "request"))
+	line := words.Count(run.Pages, "page") + pages.within(" (", ")") + ", " + words.Count(run.Requests, "request")
 	if run.Skipped > 0 {
 		line += ", " + words.Count(run.Skipped, "link") + " to files or other hosts skipped"
 	}
-	if !run.Published {
-		return []string{line, words.Count(run.Items, "item") + " found, not published"}
-	}
 	items.add(run.Unchanged, "unchanged")
 	items.add(run.Kept, "kept unseen")
-	return []string{line, fmt.Sprintf("%s: %s new, %s changed, %s gone%s", words.Count(run.Items, "item"),
-		words.Number(run.New), words.Number(run.Changed), words.Number(run.Gone), items.within(", ", ""))}
+	outcome := fmt.Sprintf(": %s new, %s changed, %s gone%s",
+		words.Number(run.New), words.Number(run.Changed), words.Number(run.Gone), items.within(", ", ""))
+	if !run.Published {
+		outcome = " found, not published"
+	}
+	return withMasked(&run.Record, "pages", line, words.Count(run.Items, "item")+outcome)
 }
 
 // DescribeTransform returns a run's figures as lines of text.
 func DescribeTransform(run *pipeline.TransformSummary) []string {
 	var permanent, others tally
 	permanent.add(run.Permanent, "permanently")
+	others.add(run.Stale, "stale")
 	others.add(run.Duplicates, "exact repeats passed over")
+	others.add(run.Left, "marked gone")
+	others.add(run.Kept, "missing from the input but kept")
 	others.add(run.Pruned, "lines pruned")
-	return []string{
-		fmt.Sprintf("%s: %s done, %s failed%s, %s pending%s", words.Count(run.Items, "item"), words.Number(run.Done),
-			words.Number(run.Failed), permanent.within(" (", ")"), words.Number(run.Pending), others.within("; ", "")),
-		DescribeSpend(run.Spend),
+	items := fmt.Sprintf("%s: %s done, %s failed%s, %s pending%s",
+		words.Count(run.Items, "item"), words.Number(run.Done), words.Number(run.Failed), permanent.within(" (", ")"),
+		words.Number(run.Pending), others.within("; ", ""))
+	return withMasked(&run.Record, "answers", items, DescribeSpend(run.Spend))
+}
+
+func withMasked(run *pipeline.Record, where string, lines ...string) []string {
+	if run.Masked == 0 {
+		return lines
 	}
+	return append(lines, fmt.Sprintf("masked a secret in %s in the %s", words.Count(run.Masked, "place"), where))
 }
 
 // DescribeSpend says what was bought, and what the cache saved.
@@ -72,7 +82,8 @@ func DescribeSpend(spend pipeline.Spend) string {
 	if spend.SavedCost > 0 {
 		saved = append(saved, "about "+words.Money(spend.SavedCost))
 	}
-	return words.Count(spend.Requests, "request") + bought.within(", ", "") + "; " + words.Count(spend.CacheHits, "cache hit") + saved.within(" saved ", "")
+	return words.Count(spend.Requests, "request") + bought.within(", ", "") + "; " +
+		words.Count(spend.CacheHits, "cache hit") + saved.within(" saved ", "")
 }
 
 // verdictOf says in a few words how a run went.
@@ -106,18 +117,25 @@ type Card struct {
 
 // Cards returns a card for each phase that the job has, or has run.
 func (s *Status) Cards(job Job) (cards []Card) {
+	collect := Card{Phase: pipeline.Collect, State: s.Collect.State, Failures: s.Collect.Failures}
 	if run := s.Collect.Run; run != nil {
-		cards = append(cards, Card{pipeline.Collect, s.Collect.State, &run.Record, "", DescribeCollect(run), s.Collect.Failures})
-	} else if job.Collects {
-		cards = append(cards, Card{Phase: pipeline.Collect, State: NeverRun})
+		collect.Record = &run.Record
+		collect.Lines = DescribeCollect(run)
 	}
+	transform := Card{Phase: pipeline.Transform, State: s.Transform.State, Failures: s.Transform.Failures}
 	if run := s.Transform.Run; run != nil {
-		cards = append(cards, Card{pipeline.Transform, s.Transform.State, &run.Record, "", DescribeTransform(run), s.Transform.Failures})
-	} else if job.Transforms {
-		cards = append(cards, Card{Phase: pipeline.Transform, State: NeverRun})
+		transform.Record = &run.Record
+		transform.Lines = DescribeTransform(run)
 	}
-	for i, card := range cards {
-		cards[i].Verdict = verdictOf(card.State, card.Record)
+	for _, card := range []Card{collect, transform} {
+		if card.Record == nil && !job.Has(card.Phase) {
+			continue
+		}
+		if card.Record != nil && card.Record.Exit == pipeline.Usage {
+			card.Lines = nil // a run that was refused has no figures
+		}
+		card.Verdict = verdictOf(card.State, card.Record)
+		cards = append(cards, card)
 	}
 	return cards
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/words"
 )
@@ -25,8 +26,8 @@ const (
 type Export struct {
 	Items  *Items
 	Format string
-	// Fields are gjson paths; all fields if empty.
-	Fields []string
+	// Fields is empty for all fields.
+	Fields []field.Field
 
 	// Count is how many items were written, and LongCells how many cells are too long for Excel.
 	Count, LongCells int
@@ -40,11 +41,12 @@ func (e *Export) CheckFields() error {
 		if names == nil {
 			Flatten(item, func(name string, _ gjson.Result) { names = append(names, strings.Clone(name)) })
 		}
-		missing = slices.DeleteFunc(missing, func(path string) bool { return item.Get(path).Exists() })
+		missing = slices.DeleteFunc(missing, func(f field.Field) bool { return f.In(item).Exists() })
 		return len(missing) > 0
 	})
 	if err == nil && len(missing) > 0 && names != nil {
-		return pipeline.Errorf(pipeline.Usage, "no item has the field %s; the first has: %s", missing[0], words.Excerpt(strings.Join(names, ", "), 1000))
+		return pipeline.Errorf(pipeline.Usage, "no item has the field %s; the first has: %s",
+			missing[0], words.Excerpt(strings.Join(names, ", "), 1000))
 	}
 	return err
 }
@@ -61,13 +63,14 @@ func (e *Export) Write(w *bufio.Writer) error {
 	_, _ = w.WriteString(before)
 	var object []byte
 	err := e.Items.Each(func(item gjson.Result) bool {
-		if e.Count++; e.Count > 1 {
+		e.Count++
+		if e.Count > 1 {
 			_, _ = w.WriteString(between)
 		}
 		if len(e.Fields) > 0 {
 			object = append(object[:0], '{')
-			for _, path := range e.Fields {
-				object = append(jsonl.AppendName(object, path), rawOrNull(item.Get(path))...)
+			for _, f := range e.Fields {
+				object = append(jsonl.AppendName(object, f.String()), rawOrNull(f.In(item))...)
 			}
 			item = jsonl.View(append(object, '}'))
 		}
@@ -103,12 +106,14 @@ func (e *Export) columns() ([]string, error) {
 		return len(names) <= excelColumns
 	})
 	if len(names) > excelColumns {
-		return nil, pipeline.Errorf(pipeline.Usage, "the items have more fields than a sheet has columns; choose some with --fields")
+		return nil, pipeline.Errorf(pipeline.Usage,
+			"the items have more fields than a sheet has columns; choose some with --fields")
 	}
 	// What is an object in some items and null in others needs no column of its own.
 	all := slices.Clone(names)
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return !filled[name] && slices.ContainsFunc(all, func(other string) bool { return strings.HasPrefix(other, name+".") })
+		isWithin := func(other string) bool { return strings.HasPrefix(other, name+".") }
+		return !filled[name] && slices.ContainsFunc(all, isWithin)
 	})
 	isMeta := func(name string) bool { return strings.HasPrefix(name, "_meta") }
 	meta := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isMeta(name) })
@@ -116,7 +121,10 @@ func (e *Export) columns() ([]string, error) {
 }
 
 func (e *Export) writeCSV(w *bufio.Writer) (err error) {
-	columns := e.Fields
+	var columns []string
+	for _, f := range e.Fields {
+		columns = append(columns, f.String())
+	}
 	if len(columns) == 0 {
 		if columns, err = e.columns(); err != nil {
 			return err
@@ -132,8 +140,8 @@ func (e *Export) writeCSV(w *bufio.Writer) (err error) {
 	_ = sheet.Write(row)
 	err = e.Items.Each(func(item gjson.Result) bool {
 		clear(row)
-		for i, path := range e.Fields {
-			row[i] = e.cell(item.Get(path))
+		for i, f := range e.Fields {
+			row[i] = e.cell(f.In(item))
 		}
 		if len(e.Fields) == 0 {
 			Flatten(item, func(name string, value gjson.Result) {
@@ -162,7 +170,8 @@ func (e *Export) cell(value gjson.Result) string {
 
 // inert puts an apostrophe before text that a spreadsheet would run as a formula.
 func inert(text string) string {
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }))
+	invisible := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, invisible))
 	if strings.ContainsRune("=+-@＝＋－＠", first) || strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
 		return "'" + text
 	}

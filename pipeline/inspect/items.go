@@ -6,82 +6,120 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
 	"thresh/pipeline"
-	"thresh/pipeline/jobfile"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
-	"thresh/pipeline/words"
 )
 
-// Filter picks items. The zero value picks all of the output, or of raw.jsonl if there is no output.
+// Filter picks items. The zero value picks the live ones of the output, or of raw.jsonl if there is no output.
 type Filter struct {
 	Raw bool
 	// Where is a gjson query, such as price>100.
 	Where string
 	// Changed keeps what the last night found new, changed or gone.
 	Changed bool
+	// All keeps gone items too.
+	All bool
 }
 
-// Items is a view of a file of items as it stood when it was opened. It can be walked more than once.
+// Items is a view of a file of items as it stood when it was opened, with each id once. It can be walked again.
 type Items struct {
-	Path    string
-	file    *os.File
-	size    int64
-	idPath  string
-	query   string
+	Path string
+	file *os.File
+	size int64
+	id   field.Field
+
+	query   *field.Query
+	all     bool
 	changed map[xxh3.Uint128]bool
-	// latest gives each id's last line, where the file may have it twice.
-	latest map[xxh3.Uint128]int
+	// latest gives each id's last line, where an output may have it twice.
+	latest map[xxh3.Uint128]latestLine
+	// isRaw means that the first line of an id counts, as it does for transform.
+	isRaw bool
+
+	state outputState
+	// goneLeftOut counts what the last walk to the end left out for that alone.
+	goneLeftOut int
+}
+
+type latestLine struct {
+	number int32
+	stale  bool
 }
 
 // OpenItems opens the items of a job.
-func OpenItems(job Job, filter Filter) (*Items, error) {
-	items := &Items{Path: job.Output, idPath: job.ID}
+func OpenItems(job Job, filter Filter) (items *Items, err error) {
+	items = &Items{Path: job.Output, id: job.ID, all: filter.All}
 	if _, err := os.Stat(job.Output); filter.Raw || err != nil {
-		items.Path, items.idPath = job.Folder.Path(pipeline.RawFile), "id"
+		items.Path = job.Folder.Path(pipeline.RawFile)
+		items.id = field.New("id")
+		items.isRaw = true
 	}
-	if filter.Where != "" {
-		if items.query = filter.Where; !strings.HasPrefix(filter.Where, "#(") {
-			items.query = "#(" + filter.Where + ")"
-		}
-		if err := jobfile.CheckPath(items.query); err != nil {
-			return nil, pipeline.Errorf(pipeline.Usage, `--where: %w; write it like 'price>100' or 'title%%"*oak*"'`, err)
-		}
+	if items.query, err = field.ParseQuery(filter.Where); err != nil {
+		return nil, err
 	}
-	var err error
-	if items.file, err = os.Open(items.Path); errors.Is(err, fs.ErrNotExist) {
-		return nil, pipeline.Errorf(pipeline.BadData, "there are no items yet (%w); try %s", fs.ErrNotExist, job.Command("run"))
-	}
-	if err == nil {
-		items.size, err = items.file.Seek(0, io.SeekEnd)
-	}
-	if err == nil && items.Path == job.Output && job.unsettled() {
-		items.latest = map[xxh3.Uint128]int{}
-		err = items.eachLine(func(number int, item gjson.Result) bool {
-			items.latest[jsonl.HashID(items.ID(item))] = number
-			return true
-		})
-	}
-	if err == nil && filter.Changed {
-		items.changed, err = lastChanges(job)
+	items.file, err = os.Open(items.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, pipeline.Errorf(pipeline.BadData,
+			"there are no items yet (%w); try %s", fs.ErrNotExist, job.Command("run"))
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := items.prepare(job, filter); err != nil {
 		items.Close()
 		return nil, err
 	}
 	return items, nil
 }
 
-func lastChanges(job Job) (map[xxh3.Uint128]bool, error) {
-	changed := map[xxh3.Uint128]bool{}
+func (items *Items) prepare(job Job, filter Filter) (err error) {
+	if items.size, err = items.file.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
 	status, err := readHistory(job)
 	if err != nil {
-		return changed, err
+		return err
 	}
+	if filter.Changed {
+		if items.changed, err = lastChanges(job, status); err != nil {
+			return err
+		}
+	}
+	if items.isRaw {
+		return nil
+	}
+	items.state = readOutputState(job, status, items.size)
+	if items.state.tidy {
+		return nil
+	}
+	return items.findLatest()
+}
+
+// findLatest reads an output that no run has vouched for.
+func (items *Items) findLatest() error {
+	items.latest = map[xxh3.Uint128]latestLine{}
+	err := items.eachLine(func(number int, item gjson.Result) bool {
+		meta := item.Get(field.Meta)
+		stale := field.IsSet(meta.Get("stale")) && !field.IsSet(meta.Get("gone"))
+		items.latest[jsonl.HashID(idOf(item, items.id))] = latestLine{int32(number), stale}
+		return true
+	})
+	items.state.stale = 0
+	for _, line := range items.latest {
+		if line.stale {
+			items.state.stale++
+		}
+	}
+	return err
+}
+
+func lastChanges(job Job, status *Status) (map[xxh3.Uint128]bool, error) {
+	changed := map[xxh3.Uint128]bool{}
 	return changed, jsonl.EachRecord(job.Folder.Path(pipeline.ChangesFile), func(change pipeline.Change) {
 		if !change.Time.Before(status.lastNight) {
 			changed[jsonl.HashID(jsonl.View(change.ID))] = true
@@ -92,12 +130,9 @@ func lastChanges(job Job) (map[xxh3.Uint128]bool, error) {
 // Close releases the file.
 func (items *Items) Close() { _ = items.file.Close() }
 
-// ID returns an item's id.
-func (items *Items) ID(item gjson.Result) gjson.Result { return idOf(item, items.idPath) }
-
-func idOf(item gjson.Result, path string) gjson.Result {
-	if id := item.Get(path); !jsonl.Blank(id) {
-		return id
+func idOf(item gjson.Result, id field.Field) gjson.Result {
+	if own := id.In(item); !jsonl.Blank(own) {
+		return own
 	}
 	return item.Get("_meta.transform.id")
 }
@@ -117,62 +152,38 @@ func (items *Items) eachLine(visit func(number int, item gjson.Result) bool) err
 
 // Each visits the picked items until visit returns false. An item is good only during its visit.
 func (items *Items) Each(visit func(item gjson.Result) bool) error {
-	var list []byte
+	seen := map[xxh3.Uint128]bool{}
+	mayBeGone := !items.all && (!items.state.tidy || items.state.gone > 0)
+	items.goneLeftOut = 0
 	return items.eachLine(func(number int, item gjson.Result) bool {
-		if items.latest != nil || items.changed != nil {
-			id := jsonl.HashID(items.ID(item))
-			if items.latest != nil && items.latest[id] != number || items.changed != nil && !items.changed[id] {
-				return true
-			}
-		}
-		if items.query != "" {
-			list = append(append(append(list[:0], '['), item.Raw...), ']')
-			if found := jsonl.View(list).Get(items.query); !found.Exists() || found.Raw == "[]" {
-				return true
-			}
-		}
-		return visit(item)
-	})
-}
-
-// Flatten visits an item's values by dotted name. Lists stay whole, and transform's bookkeeping is left out.
-func Flatten(item gjson.Result, visit func(name string, value gjson.Result)) {
-	flatten("", item, 0, visit)
-}
-
-func flatten(prefix string, object gjson.Result, depth int, visit func(string, gjson.Result)) {
-	const deepest = 8
-	object.ForEach(func(key, value gjson.Result) bool {
-		switch name := key.Str; {
-		case name == "transform" && prefix == "_meta.":
-		case value.IsObject() && value.Raw != "{}" && depth < deepest:
-			flatten(prefix+name+".", value, depth+1, visit)
-		default:
-			visit(prefix+name, value)
+		switch {
+		case !items.picksID(number, item, seen) || !items.query.Picks(item):
+		case mayBeGone && field.IsGone(item):
+			items.goneLeftOut++
+		case !visit(item):
+			items.goneLeftOut = 0
+			return false
 		}
 		return true
 	})
 }
 
-// Abbreviate returns a value on one line of about width characters, with a vector reduced to its start and size.
-func Abbreviate(value gjson.Result, width int) string {
-	if !value.IsArray() || len(value.Raw) <= width {
-		text := jsonl.Text(value)
-		short := words.Excerpt(text, width)
-		if value.Type == gjson.Null {
-			return "null"
-		}
-		if len(text) > width && strings.HasSuffix(short, "…") {
-			short += " (" + words.Count(len([]rune(text)), "character") + ")"
-		}
-		return short
+// picksID reports whether a line is the one that counts for its id, and that id is wanted.
+func (items *Items) picksID(number int, item gjson.Result, seen map[xxh3.Uint128]bool) bool {
+	if items.state.tidy && items.changed == nil {
+		return true
 	}
-	count := int(value.Get("#").Int())
-	switch first := value.Get("0"); {
-	case first.Type == gjson.Number && count > 3:
-		return fmt.Sprintf("[%.4g, %.4g, %.4g, …] (%s)", first.Num, value.Get("1").Num, value.Get("2").Num, words.Count(count, "number"))
-	case first.Get("text").Exists() && first.Get("result").Exists():
-		return fmt.Sprintf("%s; the first: %s → %s", words.Count(count, "chunk"), words.Excerpt(first.Get("text").Str, width/3), Abbreviate(first.Get("result"), width/3))
+	written := idOf(item, items.id)
+	id := jsonl.HashID(written)
+	switch {
+	case items.changed != nil && !items.changed[id]:
+		return false
+	case !written.Exists() || items.state.tidy:
+		return true
+	case !items.isRaw:
+		return int(items.latest[id].number) == number
 	}
-	return fmt.Sprintf("%s (%s)", words.Excerpt(value.Raw, width), words.Count(count, "value"))
+	first := !seen[id]
+	seen[id] = true
+	return first
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 )
 
@@ -18,9 +19,15 @@ type Job struct {
 	Path, Data           string
 	Folder               pipeline.Folder
 	Collects, Transforms bool
-	// Input and Output are transform's files, and ID the path of an item's id.
-	Input, Output, ID string
-	Steps             []string
+	// Input and Output are transform's files, and ID the field that is an item's id.
+	Input, Output string
+	ID            field.Field
+	Steps         []string
+}
+
+// Has reports whether the job has a section for a phase.
+func (job Job) Has(phase pipeline.Phase) bool {
+	return phase == pipeline.Collect && job.Collects || phase == pipeline.Transform && job.Transforms
 }
 
 // State is where a phase stands.
@@ -62,7 +69,7 @@ type Status struct {
 	Total pipeline.Spend `json:"total"`
 	Next  *Advice        `json:"next"`
 
-	// History is every recorded run, oldest first.
+	// History is every run that was not refused, oldest first.
 	History []pipeline.Summary `json:"-"`
 	// lastNight is when the latest crawl to have ended was started. Reworking it does not make a new night.
 	lastNight time.Time
@@ -72,18 +79,7 @@ type Status struct {
 func readHistory(job Job) (*Status, error) {
 	s := &Status{Job: job.Path}
 	err := jsonl.EachLine(job.Folder.Path(pipeline.RunsFile), func(line jsonl.Line) bool {
-		switch pipeline.Phase(jsonl.View(line.Bytes).Get("phase").Str) {
-		case pipeline.Collect:
-			if run := new(pipeline.CollectSummary); json.Unmarshal(line.Bytes, run) == nil {
-				if s.History, s.Collect.Run = append(s.History, run), run; !run.Rework {
-					s.lastNight = run.Started
-				}
-			}
-		case pipeline.Transform:
-			if run := new(pipeline.TransformSummary); json.Unmarshal(line.Bytes, run) == nil {
-				s.History, s.Transform.Run = append(s.History, run), run
-			}
-		}
+		s.addRun(line.Bytes)
 		return true
 	})
 	s.History = append(s.History, addUnfinished(&s.Collect, job.Folder, pipeline.Collect)...)
@@ -94,6 +90,25 @@ func readHistory(job Job) (*Status, error) {
 		}
 	}
 	return s, err
+}
+
+// addRun takes in a line of runs.jsonl.
+func (s *Status) addRun(line []byte) {
+	var run pipeline.Summary
+	collect, transform := new(pipeline.CollectSummary), new(pipeline.TransformSummary)
+	switch phase := pipeline.Phase(jsonl.View(line).Get("phase").Str); {
+	case phase == pipeline.Collect && json.Unmarshal(line, collect) == nil:
+		run, s.Collect.Run = collect, collect
+	case phase == pipeline.Transform && json.Unmarshal(line, transform) == nil:
+		run, s.Transform.Run = transform, transform
+	}
+	if run == nil || run.Header().Exit == pipeline.Usage {
+		return
+	}
+	s.History = append(s.History, run)
+	if run == collect && !collect.Rework {
+		s.lastNight = collect.Started
+	}
 }
 
 // addUnfinished sets a phase's state, and returns its run if that has not recorded an end.
@@ -110,9 +125,15 @@ func addUnfinished[T any, S interface {
 		}
 		return nil
 	}
-	if p.State, p.Run = Running, run; !wasRunning && !folder.Running(phase) {
-		p.State = Killed
+	state := Running
+	if !wasRunning && !folder.Running(phase) {
+		state = Killed
 		run.Header().MarkKilled()
+	}
+	// A run may have been refused since the kill.
+	if state == Running || p.Run == nil || !S(p.Run).Header().Started.After(run.Header().Started) {
+		p.State = state
+		p.Run = run
 	}
 	return []pipeline.Summary{run}
 }
@@ -124,13 +145,15 @@ func ReadStatus(job Job) (*Status, error) {
 		return nil, err
 	}
 	err = jsonl.EachRecord(job.Folder.Path(pipeline.FailedPagesFile), func(page pipeline.FailedPage) {
-		s.Collect.Failures = group(s.Collect.Failures, FailureGroup{Where: page.Type, Reason: page.Reason, Example: page.URL, Message: page.Message}, false)
+		example := FailureGroup{Where: page.Type, Reason: page.Reason, Example: page.URL, Message: page.Message}
+		s.Collect.Failures = group(s.Collect.Failures, example, false)
 	})
 	if err != nil {
 		return nil, err
 	}
 	err = EachFailure(job, func(f pipeline.Failure) {
-		example := FailureGroup{Where: f.Step, Reason: f.Reason, Example: jsonl.Text(jsonl.View(f.ID)), Message: f.Message}
+		id := jsonl.Text(jsonl.View(f.ID))
+		example := FailureGroup{Where: f.Step, Reason: f.Reason, Example: id, Message: f.Message}
 		s.Transform.Failures = group(s.Transform.Failures, example, f.Permanent)
 	})
 	for _, groups := range [][]FailureGroup{s.Collect.Failures, s.Transform.Failures} {
@@ -145,30 +168,25 @@ func group(groups []FailureGroup, one FailureGroup, permanent bool) []FailureGro
 	if at < 0 {
 		at, groups = len(groups), append(groups, one)
 	}
-	if groups[at].Count++; permanent {
+	groups[at].Count++
+	if permanent {
 		groups[at].Permanent++
 	}
 	return groups
 }
 
-// unsettled reports whether transform's files may hold an item twice, as they do until a run has ended by itself.
-func (job Job) unsettled() bool {
-	return job.Folder.Unfinished(pipeline.Transform, new(pipeline.TransformSummary))
-}
-
 // EachFailure visits each failing item once.
 func EachFailure(job Job, visit func(pipeline.Failure)) error {
 	path := job.Folder.Path(pipeline.FailuresFile)
-	if !job.unsettled() {
-		return jsonl.EachRecord(path, visit)
-	}
+	// Until a run has ended well, an item may be there twice.
 	var latest []pipeline.Failure
 	at := map[string]int{}
 	err := jsonl.EachRecord(path, func(f pipeline.Failure) {
 		if i, seen := at[string(f.ID)]; seen && f.Step != "" {
 			latest[i] = f
 		} else {
-			at[string(f.ID)], latest = len(latest), append(latest, f)
+			at[string(f.ID)] = len(latest)
+			latest = append(latest, f)
 		}
 	})
 	for _, f := range latest {

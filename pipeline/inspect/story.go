@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 )
 
@@ -22,18 +23,19 @@ func ReadStory(job Job, id string) (*Story, error) {
 	story := &Story{}
 	// A line without the id's text cannot be the item's, unless JSON had to escape that.
 	plain := len(jsonl.AppendString(nil, id)) == len(id)+2
-	find := func(path, idPath string, found func(line []byte)) error {
+	find := func(path string, idField field.Field, found func(line []byte)) error {
 		return jsonl.EachLine(path, func(line jsonl.Line) bool {
 			mentions := !plain || bytes.Contains(line.Bytes, []byte(id)) || bytes.IndexByte(line.Bytes, '\\') >= 0
-			if mentions && jsonl.Valid(line.Bytes) && jsonl.Text(idOf(jsonl.View(line.Bytes), idPath)) == id {
+			if mentions && jsonl.Valid(line.Bytes) && jsonl.Text(idOf(jsonl.View(line.Bytes), idField)) == id {
 				found(bytes.Clone(line.Bytes))
 			}
 			return true
 		})
 	}
 	for _, search := range []struct {
-		path, idPath string
-		found        func([]byte)
+		path  string
+		id    field.Field
+		found func([]byte)
 	}{
 		{job.Input, job.ID, func(line []byte) {
 			if story.Input == nil { // of repeated ids, transform takes the first
@@ -41,15 +43,17 @@ func ReadStory(job Job, id string) (*Story, error) {
 			}
 		}},
 		{job.Output, job.ID, func(line []byte) { story.Output = line }},
-		{job.Folder.Path(pipeline.FailuresFile), "id", func(line []byte) { _ = json.Unmarshal(line, &story.Failure) }},
-		{job.Folder.Path(pipeline.ChangesFile), "id", func(line []byte) {
+		{job.Folder.Path(pipeline.FailuresFile), field.New("id"), func(line []byte) {
+			_ = json.Unmarshal(line, &story.Failure)
+		}},
+		{job.Folder.Path(pipeline.ChangesFile), field.New("id"), func(line []byte) {
 			var change pipeline.Change
 			if json.Unmarshal(line, &change) == nil {
 				story.Changes = append(story.Changes, change)
 			}
 		}},
 	} {
-		if err := find(search.path, search.idPath, search.found); err != nil {
+		if err := find(search.path, search.id, search.found); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +62,9 @@ func ReadStory(job Job, id string) (*Story, error) {
 			story.FailedPages = append(story.FailedPages, page)
 		}
 	})
-	if err == nil && story.Input == nil && story.Output == nil && story.Failure == nil && story.Changes == nil && story.FailedPages == nil {
+	hasLine := story.Input != nil || story.Output != nil
+	hasHistory := story.Failure != nil || story.Changes != nil || story.FailedPages != nil
+	if err == nil && !hasLine && !hasHistory {
 		err = pipeline.Errorf(pipeline.BadData, "no item has the id %q; %s lists them", id, job.Command("show"))
 	}
 	return story, err

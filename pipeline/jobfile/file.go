@@ -157,6 +157,15 @@ func (f *File) Decode(target any, sections ...string) error {
 	return d.decode(f.root, reflect.ValueOf(target).Elem(), key{name: "the job file"})
 }
 
+// DecodeSection fills target from one top-level section, if there is one, whatever is wrong with the others.
+func (f *File) DecodeSection(name string, target any) error {
+	section := Member(f.root, name)
+	if section == nil {
+		return nil
+	}
+	return decoder{file: f}.decode(section, reflect.ValueOf(target).Elem(), key{name: name})
+}
+
 // Resolve returns path as seen from the job file's folder.
 func (f *File) Resolve(path string) string {
 	if path == "" || path == "-" || filepath.IsAbs(path) {
@@ -198,6 +207,9 @@ func (p Pos) Errorf(format string, args ...any) error {
 	message := secret.NewMasker(p.file.Secrets...).Message(fmt.Sprintf(format, args...))
 	return pipeline.Errorf(pipeline.Usage, "%s:%d: %s", p.file.Path, p.node.Line, message)
 }
+
+// IsEmpty reports whether the job wrote {} here.
+func (p Pos) IsEmpty() bool { return p.IsMapping() && len(p.node.Content) == 0 }
 
 // IsMapping reports whether the job wrote keys here, rather than a lone value.
 func (p Pos) IsMapping() bool { return p.node.Kind == yaml.MappingNode }

@@ -4,14 +4,11 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
-
-	"thresh/pipeline/jsonl"
 )
 
 // Duration is written 300ms, 2s, 30d or 0.
@@ -54,14 +51,18 @@ func (r Regexp) MarshalText() ([]byte, error) {
 // Text is a string that remembers where it stood, and whose unset variables
 // are an error only once it is used: a forecast needs no key.
 type Text struct {
-	Pos   `json:"-"`
+	Pos
 	Value string
-	Unset error `json:"-"`
+	Unset error
+	// Public is Value without the secrets that variables put in it, and PublicUnset its error.
+	Public      string
+	PublicUnset error
 }
 
 func (t *Text) decode(d decoder, node *yaml.Node, k key) error {
 	t.Pos = d.file.at(node)
 	t.Value, t.Unset = t.expand(node.Value)
+	t.Public, t.PublicUnset = t.expandPublic(node.Value)
 	return d.single(node, k)
 }
 
@@ -102,52 +103,4 @@ func (m Map[T]) Names() []string {
 		names[i] = entry.Name
 	}
 	return names
-}
-
-// JSON is any YAML value, as compact JSON. Numbers keep their digits, and what
-// JSON would not read as a number (010, a date) stays text.
-type JSON []byte
-
-func (j *JSON) decode(d decoder, node *yaml.Node, _ key) (err error) {
-	*j, err = appendJSON(nil, d.file.at(node))
-	return d.unlessFormOnly(err)
-}
-
-func (*JSON) schema(*schemaBuilder) *jsonschema.Schema { return &jsonschema.Schema{} }
-
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
-
-func appendJSON(dst []byte, at Pos) (_ []byte, err error) {
-	switch node := at.node; node.Kind {
-	case yaml.MappingNode:
-		dst = append(dst, '{')
-		for name, value := range Pairs(node) {
-			if dst, err = appendJSON(jsonl.AppendName(dst, name.Value), at.At(value)); err != nil {
-				return nil, err
-			}
-		}
-		return append(dst, '}'), nil
-	case yaml.SequenceNode:
-		dst = append(dst, '[')
-		for i, element := range node.Content {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			if dst, err = appendJSON(dst, at.At(element)); err != nil {
-				return nil, err
-			}
-		}
-		return append(dst, ']'), nil
-	default:
-		text, err := at.expand(node.Value)
-		switch {
-		case IsNull(node):
-			return append(dst, "null"...), err
-		case node.ShortTag() == "!!bool":
-			return strconv.AppendBool(dst, strings.EqualFold(text, "true")), err
-		case node.Style == 0 && jsonNumber.MatchString(text):
-			return append(dst, text...), err
-		}
-		return jsonl.AppendString(dst, text), err
-	}
 }

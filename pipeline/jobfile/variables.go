@@ -11,11 +11,22 @@ import (
 var (
 	variable   = regexp.MustCompile(`\$?\$\{(\w+)(:-[^}]*)?\}`)
 	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PW|AUTH|COOKIE|CREDENTIALS?)(_?\d+)?$`)
+	// Other names than these, such as SORT_KEY and BYPASS, may hold a setting.
+	surelySecretName = regexp.MustCompile(
+		`(?i)(^KEY|API_?KEY|TOKEN|SECRET|PASSWORD|PASSWD|COOKIE|CREDENTIALS?)(_?\d+)?$`)
+	shortWord = regexp.MustCompile(`^(\pL{1,7}|\d{1,7})$`)
 )
 
+// expander replaces the variables in a value.
+type expander func(at Pos, text string) (string, error)
+
 // expand replaces ${VAR} and ${VAR:-default}; $${VAR} stands for itself.
-// An empty variable counts as unset, as that is what a failed lookup in a shell script leaves.
-func (p Pos) expand(text string) (expanded string, err error) {
+func (p Pos) expand(text string) (string, error) { return p.substitute(text, false) }
+
+// expandPublic is expand with nothing in the place of a secret, which need not be set.
+func (p Pos) expandPublic(text string) (string, error) { return p.substitute(text, true) }
+
+func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 	if !strings.Contains(text, "${") {
 		return text, nil
 	}
@@ -24,25 +35,36 @@ func (p Pos) expand(text string) (expanded string, err error) {
 			return reference[1:]
 		}
 		parts := variable.FindStringSubmatch(reference)
-		name, fallback := parts[1], parts[2]
+		name := parts[1]
+		fallback, hasFallback := strings.CutPrefix(parts[2], ":-")
+		// An empty variable counts as unset, as that is what a failed lookup in a shell script leaves.
 		value := os.Getenv(name)
 		switch {
-		case value == "" && fallback != "":
-			return fallback[len(":-"):]
-		case value == "" && err == nil:
-			err = p.Errorf("the variable %s is not set; export it first (cron passes on few variables)", name)
-		case secretName.MatchString(name):
+		case value != "" && secretName.MatchString(name):
 			p.file.Secrets = append(p.file.Secrets, strings.TrimSpace(value))
+		case value == "":
+			value = fallback
+		}
+		if public && isOnlySecret(name, value) {
+			return ""
+		}
+		if value == "" && !hasFallback && err == nil {
+			err = p.Errorf("the variable %s is not set; export it first (cron passes on few variables)", name)
 		}
 		return value
 	})
 	return expanded, err
 }
 
-// Expanded returns text with its variables replaced, or as it is if one is unset.
+// isOnlySecret reports whether a variable says who is asking, and nothing of what is asked.
+func isOnlySecret(name, value string) bool {
+	isAddress := strings.Contains(value, "://")
+	mayBeSetting := shortWord.MatchString(value) && !surelySecretName.MatchString(name)
+	return secretName.MatchString(name) && !isAddress && !mayBeSetting
+}
+
+// Expanded returns text with its variables replaced, and nothing for one that is unset.
 func Expanded(text string) string {
-	if expanded, err := (Pos{&File{}, &yaml.Node{}}).expand(text); err == nil {
-		return expanded
-	}
-	return text
+	expanded, _ := Pos{&File{}, &yaml.Node{}}.expand(text)
+	return expanded
 }

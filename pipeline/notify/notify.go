@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,8 @@ type Config struct {
 
 // Check refuses a webhook that is not an address.
 func (c *Config) Check() error {
-	if parsed, err := url.Parse(c.Webhook); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	parsed, err := url.Parse(c.Webhook)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return c.Key("webhook").Errorf("the webhook must be a full http:// or https:// address")
 	}
 	return nil
@@ -34,7 +36,8 @@ func (c *Config) Check() error {
 
 // NeedsPerson reports whether running again is unlikely to help.
 func NeedsPerson(run *pipeline.Record) bool {
-	return run.Exit == pipeline.LocalFault || run.Exit == pipeline.BadData || run.Exit == pipeline.BadAccount || run.StoppedFor(pipeline.Blocked)
+	codes := []pipeline.Code{pipeline.LocalFault, pipeline.Usage, pipeline.BadData, pipeline.BadAccount}
+	return slices.Contains(codes, run.Exit) || run.StoppedFor(pipeline.Blocked)
 }
 
 // Chat services read <…> and @ as links and mentions, and a message can quote a site.
@@ -48,7 +51,8 @@ func (c *Config) Send(job string, summary pipeline.Summary, lines []string) erro
 	}
 	body := bytes.TrimSuffix(jsonl.Marshal(summary), []byte("}\n"))
 	body = jsonl.AppendString(jsonl.AppendName(body, "job"), job)
-	body = jsonl.AppendString(jsonl.AppendName(body, "text"), plainText.Replace(fmt.Sprintf("thresh %s %s: %s", run.Phase, job, strings.Join(lines, "\n"))))
+	text := fmt.Sprintf("thresh %s %s: %s", run.Phase, job, strings.Join(lines, "\n"))
+	body = jsonl.AppendString(jsonl.AppendName(body, "text"), plainText.Replace(text))
 
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
@@ -58,7 +62,8 @@ func (c *Config) Send(job string, summary pipeline.Summary, lines []string) erro
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", version.UserAgent)
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{CheckRedirect: noRedirect}
 	response, err := client.Do(request)
 	if err != nil {
 		return errors.Unwrap(err) // without the URL, which is the webhook's secret

@@ -60,8 +60,11 @@ func (g *Gate) Pause(now time.Time, wait time.Duration, policy Retry) error {
 	return nil
 }
 
-// Refused ends a request that met the host's rate limit, and pauses the gate
-// for the time asked, else by backoff. An error means that the run should stop.
+// Refusals returns how many times in a row the host has refused.
+func (g *Gate) Refusals() int { return g.refusals.Failures() }
+
+// Refused ends a request that met the host's rate limit, and pauses the gate.
+// An error means that the run should stop.
 func (g *Gate) Refused(started, now time.Time, asked Wait, policy Retry) error {
 	g.inFlight--
 	if err := g.Pause(now, asked.Duration, policy); err != nil {
@@ -76,7 +79,8 @@ func (g *Gate) Refused(started, now time.Time, asked Wait, policy Retry) error {
 	if !ok {
 		return errors.New("the retries are spent")
 	}
-	if !asked.Given {
+	// The host's word is enough, unless that is to wait no time or has just proved too short.
+	if asked.Duration == 0 || g.Refusals() > 1 {
 		g.pause = Later(g.pause, now.Add(wait))
 	}
 	g.auto.refusedAt(now, g.pause)

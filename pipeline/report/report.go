@@ -138,7 +138,7 @@ func readEvidence(folder pipeline.Folder) (shown []evidence, err error) {
 }
 
 func readSample(job inspect.Job) (s sample, err error) {
-	items, err := inspect.OpenItems(job, inspect.Filter{})
+	items, err := inspect.OpenItems(job, inspect.Filter{All: true})
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	}

@@ -42,41 +42,53 @@ func (c *credentials) addHeader(name, prefix string, secret jobfile.Text) {
 func (c *credentials) addBasic(user *url.Userinfo) {
 	password, _ := user.Password()
 	c.values = append(c.values, password)
-	c.addHeader("Authorization", "Basic ", jobfile.Text{Value: base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))})
+	encoded := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
+	if c.headers.Get("Authorization") == "" {
+		c.addHeader("Authorization", "Basic ", jobfile.Text{Value: encoded})
+	}
+}
+
+// auth returns the step's auth with one place and a value, or nil if it has none.
+func (s Spec) auth() (*Auth, error) {
+	if s.Auth == nil && s.Key == nil {
+		return nil, nil
+	}
+	auth := Auth{Bearer: s.Key}
+	if s.Auth != nil {
+		auth = *s.Auth
+	}
+	places := slices.DeleteFunc([]string{auth.Header, auth.Query, auth.Body}, func(s string) bool { return s == "" })
+	if auth.Bearer != nil && len(places) == 0 && auth.Value == nil {
+		auth.Header = "Authorization"
+		auth.Prefix = "Bearer "
+		auth.Value = auth.Bearer
+		places = append(places, auth.Header)
+	}
+	auth.Value = cmp.Or(s.Key, auth.Value)
+	if len(places) != 1 || auth.Value == nil {
+		return nil, auth.Errorf(
+			"write auth as {bearer: KEY}, or as {header: NAME, value: KEY} with header, query or body")
+	}
+	return &auth, nil
 }
 
 func (e *Endpoint) compileAuth(jobfile.Pos) error {
-	var auth Auth
-	switch {
-	case e.Auth != nil:
-		auth = *e.Auth
-	case e.Key != nil:
-		auth = Auth{Pos: e.Key.Pos, Bearer: e.Key}
-	default:
-		return nil
-	}
-	places := len(slices.DeleteFunc([]string{auth.Header, auth.Query, auth.Body}, func(name string) bool { return name == "" }))
-	if auth.Bearer != nil && places == 0 && auth.Value == nil {
-		auth.Header, auth.Prefix, auth.Value, places = "Authorization", "Bearer ", auth.Bearer, 1
-	}
-	secret := cmp.Or(e.Key, auth.Value)
-	if places != 1 || secret == nil {
-		return auth.Errorf("write auth as {bearer: KEY}, or as {header: NAME, value: KEY} with header, query or body")
-	}
-	if secret.Unset != nil && e.Preset != "" && e.Key == nil {
-		secret.Unset = hinted(secret.Unset, `; or give the step another key, which is "" for a server that needs none`)
+	auth, err := e.spec.auth()
+	if auth == nil {
+		return err
 	}
 	c := &e.credentials
-	value := c.read(*secret)
+	value := c.read(*auth.Value)
+	body := e.spec.Body.Value
 	switch {
 	case value == "":
 	case !httpguts.ValidHeaderFieldValue(value):
-		return secret.Errorf("the key has a line break or control character inside it")
+		return auth.Value.Errorf("the key has a line break or control character inside it")
 	case auth.Header != "":
-		c.addHeader(auth.Header, auth.Prefix, *secret)
+		c.addHeader(auth.Header, auth.Prefix, *auth.Value)
 	case auth.Query != "":
 		c.query = string(inQuery(append(inQuery(nil, auth.Query), '='), auth.Prefix+value))
-	case len(e.Body) <= len("{}") || e.Body[0] != '{':
+	case len(body) <= len("{}") || body[0] != '{':
 		return auth.Errorf("auth.body needs a body with members")
 	default:
 		c.member = jsonl.AppendString(jsonl.AppendName([]byte{'{'}, auth.Body), auth.Prefix+value)[1:]

@@ -2,116 +2,152 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"thresh/pipeline/pace"
-	"thresh/pipeline/version"
-	"thresh/pipeline/words"
 )
 
-// MaxAnswer is the largest reply that is read, after decompression.
-const MaxAnswer = 64 << 20
+// Client sends requests. Its replies share one bound on memory. It is safe for concurrent use.
+type Client struct {
+	http   *http.Client
+	memory *memory
+}
 
-func newClient() *http.Client {
+// NewClient returns a client with no connections yet.
+func NewClient() *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 1024
-	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		// Another host must not see the key or the text, and a POST turned GET has lost its question.
-		if first := via[0]; next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme || next.Method != first.Method || len(via) > 5 {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}}
+	transport.MaxIdleConns = 0
+	transport.MaxIdleConnsPerHost = 1024
+	return &Client{http: &http.Client{Transport: transport, CheckRedirect: checkRedirect}, memory: newMemory()}
 }
 
-func (e *Endpoint) newRequest(ctx context.Context, inputs []string) (*http.Request, error) {
-	target := e.scheme + "://" + cmp.Or(e.credentials.host, e.Host) + string(e.appendTarget(nil, inputs))
-	if secret := e.credentials.query; secret != "" && strings.Contains(target, "?") {
-		target += "&" + secret
-	} else if secret != "" {
-		target += "?" + secret
+// checkRedirect stops where another host would see the key or the text, or a POST would lose its question.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	const most = 5
+	first := via[0]
+	sameOrigin := next.URL.Host == first.URL.Host && next.URL.Scheme == first.URL.Scheme
+	if !sameOrigin || next.Method != first.Method || len(via) > most {
+		return http.ErrUseLastResponse
 	}
-	body := e.body.append(nil, inputs)
-	if member := e.credentials.member; member != nil {
-		body = fmt.Appendf(body[:len(body)-1], ",%s}", member)
-	}
-	request, err := http.NewRequestWithContext(ctx, e.Method, target, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header["User-Agent"] = []string{version.UserAgent}
-	request.Header["Accept"] = []string{"application/json"}
-	if len(body) > 0 {
-		request.Header["Content-Type"] = []string{"application/json"}
-	}
-	for _, h := range e.headers {
-		request.Header[h.name] = []string{string(h.value.append(nil, inputs[0]))}
-	}
-	maps.Copy(request.Header, e.credentials.headers)
-	return request, nil
+	return nil
 }
 
-// Send asks the API about inputs. It takes no context: a request on the wire
-// is being paid for, so even an interrupted run waits for its answer.
-func (e *Endpoint) Send(inputs []string) Reply {
-	ctx, cancel := context.WithTimeout(context.Background(), e.Timeout.Std())
-	defer cancel()
-	request, err := e.newRequest(ctx, inputs)
+// Exchange is what came of one request.
+type Exchange struct {
+	Verdict
+	Asked  Asked
+	Header http.Header
+	// Reply is set if it is worth storing.
+	Reply *Reply
+	// Masked counts the places in Reply where a secret was replaced.
+	Masked int
+}
+
+// Ask sends inputs and hands the exchange to use, after which its reply and results are no longer good.
+// It takes no context: a request on the wire is being paid for, so even an interrupted run waits for it.
+func (c *Client) Ask(e *Endpoint, inputs []string, use func(Exchange)) {
+	request := e.Build(inputs)
+	limit := newTimeLimit(e.spec.Timeout.Std())
+	defer limit.release()
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := c.send(httptrace.WithClientTrace(limit.ctx, trace), request)
 	if err != nil {
-		return e.noReply(err)
-	}
-	response, err := e.client.Do(request)
-	if err != nil {
-		return e.noReply(err)
+		use(e.noReply(err, limit.ctx.Err() != nil, connected.Load()))
+		return
 	}
 	defer response.Body.Close()
 
-	var body bytes.Buffer
-	if response.ContentLength <= MaxAnswer {
-		body.Grow(int(max(response.ContentLength, 0)) + bytes.MinRead)
-		if _, err := body.ReadFrom(io.LimitReader(response.Body, MaxAnswer+1)); err != nil {
-			return e.noReply(err)
-		}
+	body, free, err := c.memory.read(response, limit)
+	defer free()
+	switch {
+	case errors.Is(err, errTooLarge):
+		failure := &Failure{Reason: TooLarge, Status: response.StatusCode, Message: err.Error()}
+		use(Exchange{Verdict: Verdict{Failure: failure, Billed: true}})
+	case err != nil:
+		x := e.noReply(err, limit.ctx.Err() != nil, true)
+		x.Billed = response.StatusCode/100 == 2
+		x.Failure.Costly = x.Billed
+		use(x)
+	default:
+		use(e.receive(request, inputs, response, body))
 	}
-	if response.ContentLength > MaxAnswer || body.Len() > MaxAnswer {
-		return Reply{Billed: true, Failure: &Failure{Reason: TooLarge, Status: response.StatusCode, Message: "the answer is over the limit of 64 MiB"}}
-	}
-	reply := e.Read(response.StatusCode, body.Bytes(), len(inputs))
-	reply.Header = response.Header
-	if failure := reply.Failure; failure != nil {
-		if asked := pace.RetryAfter(response.Header, time.Now()); asked.Given {
-			failure.Wait = asked
-		}
-		if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
-			failure.Message = e.secrets.Message(fmt.Sprintf("HTTP %d: not following a redirect to %s://%s%s; if that is the API, put it in url",
-				response.StatusCode, to.Scheme, to.Host, to.EscapedPath()))
-		}
-	}
-	return reply
 }
 
-func (e *Endpoint) noReply(err error) Reply {
+func (c *Client) send(ctx context.Context, r Request) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = r.Header
+	return c.http.Do(request)
+}
+
+func (e *Endpoint) noReply(err error, timedOut, connected bool) Exchange {
 	// The wrapper quotes the URL, which may hold the key.
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	message, timedOut := err.Error(), errors.Is(err, context.DeadlineExceeded)
+	failure := &Failure{Reason: APIError, Transient: true, Message: e.Parser.excerpt(err.Error())}
 	if timedOut {
-		message = fmt.Sprintf("no answer from %s within %s", e.Host, e.Timeout.Std())
+		failure.Message = fmt.Sprintf("no answer from %s within %s", e.Label(), e.spec.Timeout.Std())
 	}
-	return Reply{Billed: timedOut, Failure: &Failure{Reason: APIError, Transient: true, Message: e.excerpt(message)}}
+	switch {
+	case !connected:
+		failure.Cause = Unreachable
+	case timedOut:
+		failure.Cause = TimedOut
+		failure.Costly = true
+	}
+	return Exchange{Verdict: Verdict{Failure: failure, Billed: failure.Costly}}
 }
 
-// excerpt masks first, as a secret cut short would no longer be recognised.
-func (e *Endpoint) excerpt(message string) string {
-	return words.Excerpt(e.secrets.Message(message), 300)
+func (e *Endpoint) receive(request Request, inputs []string, response *http.Response, body []byte) Exchange {
+	reply, masked := e.NewReply(response.StatusCode, body)
+	x := Exchange{Asked: e.Parser.Asked(inputs...), Header: response.Header}
+	x.Verdict = e.Parser.Parse(reply, x.Asked)
+	if x.Failure == nil || reply.Paid() && !e.quotesSecret(reply, x.Failure) {
+		x.Reply = &reply
+		x.Masked = masked
+	}
+	if x.Failure != nil {
+		e.explain(x.Failure, request, reply, response)
+	}
+	return x
+}
+
+// quotesSecret reports whether an error's text holds a secret that was left in it as an ordinary word.
+func (e *Endpoint) quotesSecret(reply Reply, failure *Failure) bool {
+	if failure.Reason == Unusable || failure.Cause == MissingList || failure.Cause == MissingResult {
+		return false
+	}
+	_, places := e.masker.Data(reply.Body)
+	return places > 0
+}
+
+// explain adds to a failure what only the exchange itself shows.
+func (e *Endpoint) explain(failure *Failure, request Request, reply Reply, response *http.Response) {
+	if wait := pace.RetryAfter(response.Header, time.Now()); wait.Given {
+		failure.Wait = wait
+	}
+	if to, err := response.Location(); err == nil && reply.Status/100 == 3 {
+		failure.Message = e.masker.Message(fmt.Sprintf(
+			"HTTP %d: not following a redirect to %s://%s%s; if that is the API, put it in url",
+			reply.Status, to.Scheme, to.Host, to.EscapedPath()))
+	}
+	if failure.Reason == BadAuth && e.spec.preset.withheld != "" {
+		failure.Message += fmt.Sprintf(`; no key was sent, as url is not the vendor's: to send one, add key: "%s"`,
+			e.spec.preset.withheld)
+	}
+	if e.asksForVendorNames(request, reply) {
+		e.wantsVendorNames.Store(true)
+		failure.Cause = WrongDialect
+	}
 }

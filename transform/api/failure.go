@@ -1,17 +1,10 @@
 package api
 
 import (
-	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
-	"time"
 
-	"github.com/tidwall/gjson"
-
-	"thresh/pipeline/jsonl"
 	"thresh/pipeline/pace"
 )
 
@@ -34,25 +27,64 @@ const (
 	fine     Reason = "ok"
 )
 
+// Choices lists the reasons that a rule may give.
+func (Reason) Choices() []string {
+	return []string{"too_large", "unusable", "rate_limit", "api_error", "auth", "quota", "no_text", "no_result", "ok"}
+}
+
 // Permanent reports whether sending the same input again would be pointless.
 func (r Reason) Permanent() bool {
 	return r == NoText || r == TooLarge || r == Unusable || r == BadInput
 }
 
+// Cause is what went wrong, where that decides what to do next and the Reason does not tell.
+type Cause int
+
+// The causes.
+const (
+	// Unspecified leaves it to the reason and the status.
+	Unspecified Cause = iota
+	// Unreachable means that the request never left.
+	Unreachable
+	TimedOut
+	// Forbidden is a 403 that no rule explains. It may be for the key, or for the input.
+	Forbidden
+	// MissingResult is a paid reply, or an input's part of one, with nothing at the step's result.
+	MissingResult
+	// MissingList is a paid reply to several inputs in which no result can be given to any.
+	MissingList
+	// Dropped is an input that the reply to its batch leaves out.
+	Dropped
+	// WrongDialect is a refusal that the next request will not meet.
+	WrongDialect
+)
+
 // Failure is a request, or one input of it, that brought no answer.
 type Failure struct {
 	Reason  Reason
+	Cause   Cause
 	Status  int
 	Message string
+	Wait    pace.Wait
 	// Transient means that the same request may succeed in a moment.
 	Transient bool
-	// Unfit means that the reply is sound, but lacks what the step's paths name.
-	Unfit bool
-	Wait  pace.Wait
+	// Costly means that the API did the work, or may have, so that each try is paid for.
+	Costly bool
+	// WellFormed means that a reply without a result has the form of one that has, as {"results": []} does.
+	WellFormed bool
+	// ByRule means that one of the step's rules gave the reason.
+	ByRule bool
 }
 
-// Rejected reports whether the API turned the request down with an unexplained 4xx.
-func (f *Failure) Rejected() bool { return f.Reason == APIError && f.Status/100 == 4 && !f.Transient }
+// Unexplained reports whether the failure could be the input's own, or as well the API's or the job's.
+func (f *Failure) Unexplained() bool {
+	return f.Cause == Forbidden || f.Reason == APIError && f.Cause != Unreachable
+}
+
+// Rejected reports whether an API that is up turned the input down, without saying why.
+func (f *Failure) Rejected() bool {
+	return f.Cause == MissingResult || f.Unexplained() && f.Status/100 == 4 && !f.Transient
+}
 
 var namedInput = regexp.MustCompile(`\w\[(\d+)\]`)
 
@@ -77,50 +109,4 @@ func reasonOf(status int) Reason {
 		return Quota
 	}
 	return APIError
-}
-
-// matches tests a rule on a reply; value is the reply parsed, if it is JSON.
-func (r Rule) matches(status int, body string, value gjson.Result) bool {
-	switch {
-	case r.Status != nil && !slices.Contains(r.Status, status):
-		return false
-	case r.Path != "":
-		found := value.Get(string(r.Path))
-		if r.Absent {
-			return value.Exists() && jsonl.Blank(found)
-		}
-		if r.Match == nil && r.Equals == nil {
-			return !jsonl.Blank(found) && found.Type != gjson.False
-		}
-		if body = jsonl.Text(found); !found.Exists() {
-			return false
-		}
-	case r.Status == nil && r.Match != nil && status/100 == 2 && value.Exists() && value.Get("error").Type == gjson.Null && r.Reason != noResult:
-		// A good translation may well contain the words of an error.
-		return false
-	}
-	contains := func(fragment string) bool { return strings.Contains(strings.ToLower(body), strings.ToLower(fragment)) }
-	return (r.Match == nil || slices.ContainsFunc(r.Match, contains)) && (r.Equals == nil || slices.Contains(r.Equals, body))
-}
-
-var messagePaths = []string{"error.message", "error_message", "error", "message", "detail"}
-
-// failure describes a reply that a rule, or its status, has marked with reason.
-func (e *Endpoint) failure(rule Rule, status int, body string, value gjson.Result) *Failure {
-	said := body
-	if i := slices.IndexFunc(messagePaths, func(path string) bool { return value.Get(path).Type == gjson.String }); i >= 0 {
-		said = value.Get(messagePaths[i]).Str
-	} else if rule.Absent {
-		said = fmt.Sprintf("nothing at %s in %s", rule.Path, body)
-	} else if rule.Path != "" {
-		said = fmt.Sprintf("%s is %s", rule.Path, value.Get(string(rule.Path)).Raw)
-	}
-	if said = e.excerpt(said); said == "" {
-		said = http.StatusText(status)
-	}
-	return &Failure{
-		Reason: rule.Reason, Status: status, Message: fmt.Sprintf("HTTP %d: %s", status, said),
-		Transient: rule.Reason == APIError && (status/100 == 2 || status >= 500 || status == http.StatusRequestTimeout),
-		Wait:      pace.ParseWait(value.Get(string(rule.Wait)).String(), time.Now()),
-	}
 }

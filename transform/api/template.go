@@ -29,7 +29,8 @@ func tidyPlaceholders(text string) (tidy string, err error) {
 			return "{{" + name + "}}"
 		}
 		if fieldLike.MatchString(name) {
-			err = fmt.Errorf(`a request can hold only {{input}} or {{inputs}}, not %s; name fields in the step's input, as in input: "{{title}}: {{body}}"`, written)
+			err = fmt.Errorf(`a request can hold only {{input}} or {{inputs}}, not %s; `+
+				`name fields in the step's input, as in input: "{{title}}: {{body}}"`, written)
 		}
 		return written
 	})

@@ -59,7 +59,8 @@ func readDocument(text *bufio.Reader, emit emitter) error {
 			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 				offset, err = syntax.ByteOffset, syntax.Err
 			}
-			return emit(counter.lineAt(offset), nil, fmt.Errorf("not valid JSON, so the rest of the file is unread: %w", err))
+			problem := fmt.Errorf("not valid JSON, so the rest of the file is unread: %w", err)
+			return emit(counter.lineAt(offset), nil, problem)
 		case value == nil:
 			continue
 		}

@@ -73,24 +73,30 @@ func Open(options Options) (*Source, error) {
 	}
 	buffered := bufio.NewReader(stream)
 	start, _ := buffered.Peek(2)
-	if utf16 := string(start) == "\xff\xfe" || string(start) == "\xfe\xff"; utf16 || options.Encoding != nil || !plain {
-		decoder := encoding.Nop.NewDecoder()
-		if options.Encoding != nil {
-			decoder = options.Encoding.NewDecoder()
-		}
-		spool, err := s.newSpool()
-		if err == nil {
-			_, err = io.Copy(spool, transform.NewReader(buffered, unicode.BOMOverride(decoder)))
-		}
-		if err != nil {
+	utf16 := string(start) == "\xff\xfe" || string(start) == "\xfe\xff"
+	if utf16 || options.Encoding != nil || !plain {
+		if err := s.copyAsUTF8(buffered); err != nil {
 			s.Close()
 			return nil, fmt.Errorf("copy the input to a temporary file: %w", err)
 		}
-		_ = s.file.Close()
-		s.file = spool
 	}
 	s.reader.File = s.file
 	return s, nil
+}
+
+func (s *Source) copyAsUTF8(text io.Reader) error {
+	decoder := encoding.Nop.NewDecoder()
+	if s.options.Encoding != nil {
+		decoder = s.options.Encoding.NewDecoder()
+	}
+	spool, err := s.newSpool()
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(spool, transform.NewReader(text, unicode.BOMOverride(decoder)))
+	_ = s.file.Close()
+	s.file = spool
+	return err
 }
 
 func (s *Source) newSpool() (*os.File, error) {
@@ -117,7 +123,8 @@ func (s *Source) Read(span jsonl.Span) ([]byte, error) { return s.reader.Read(sp
 // bytes returns the input from its start, with lines that end in LF even if the file's end in CR.
 func (s *Source) bytes() io.Reader {
 	reader := bufio.NewReaderSize(io.NewSectionReader(s.file, 0, 1<<62), 64<<10)
-	if start, _ := reader.Peek(reader.Size()); bytes.Contains(start, []byte{'\r'}) && !bytes.Contains(start, []byte{'\n'}) {
+	start, _ := reader.Peek(reader.Size())
+	if bytes.Contains(start, []byte{'\r'}) && !bytes.Contains(start, []byte{'\n'}) {
 		return macLines{reader}
 	}
 	return reader
@@ -140,7 +147,8 @@ func (s *Source) Scan(visit func(Record) error) error {
 	}
 	switch {
 	case format == "csv" || format == "tsv":
-		return s.convert(visit, func(emit emitter) error { return readTable(s.text(), format, s.options.Columns, emit) })
+		read := func(emit emitter) error { return readTable(s.text(), format, s.options.Columns, emit) }
+		return s.convert(visit, read)
 	case s.options.Format != "jsonl" && s.isDocument():
 		return s.convert(visit, func(emit emitter) error { return readDocument(s.text(), emit) })
 	}

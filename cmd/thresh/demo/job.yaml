@@ -20,7 +20,7 @@ collect:
         size: {label: Size}
 
 transform:
-  budget: {requests: 500}    # a hard cap on one run
+  budget: {requests: 500}    # a hard cap on a day
   steps:
     - name: metric    # the member that this adds to each item
       input: size

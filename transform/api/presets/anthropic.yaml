@@ -6,6 +6,9 @@ with:
   schema: null        # a JSON Schema; the result is then JSON that meets it
   max_tokens: 4096
   temperature: null
+vendor:
+  hosts: [api.anthropic.com]
+  schema: {path: output_config.format.schema, closed: true}
 url: https://api.anthropic.com/v1/messages
 auth: {header: x-api-key, value: "${ANTHROPIC_API_KEY}"}
 headers: {anthropic-version: "2023-06-01"}
@@ -29,5 +32,9 @@ errors:
   - {status: [400, 429], path: error.message, match: [credit balance is too low, API usage limits], reason: quota}
   - {status: 400, match: [prompt is too long, exceed context limit, exceed_context_size_error], reason: too_large}
   - {status: 529, reason: rate_limit}
-  - {status: 200, path: stop_reason, equals: [max_tokens, model_context_window_exceeded, refusal], reason: unusable}
-  - {status: 200, path: content, equals: "[]", reason: unusable}
+  - {status: 2xx, path: stop_reason, equals: [max_tokens, model_context_window_exceeded, refusal, pause_turn], reason: unusable}
+  # Only these endings are whole. A call of a tool counts if the step has a result of its own.
+  - {status: 2xx, path: stop_reason, absent: true, reason: api_error}
+  - {status: 2xx, path: stop_reason, not: [end_turn, stop_sequence, tool_use], reason: api_error}
+  - {"{{unless}}": result, status: 2xx, path: stop_reason, equals: tool_use, reason: unusable}
+  - {"{{unless}}": result, status: 2xx, path: content|@concat, absent: true, reason: unusable}

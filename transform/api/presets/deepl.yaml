@@ -5,6 +5,7 @@ with:
   formality: null
   glossary_id: null
   context: null
+vendor: {hosts: [api.deepl.com, "api-*.deepl.com"]}
 url: https://api.deepl.com/v2/translate
 auth:
   header: Authorization

@@ -3,6 +3,7 @@ with:
   model: gemini-embedding-001
   task: null          # such as RETRIEVAL_DOCUMENT
   dimensions: null
+vendor: {hosts: [generativelanguage.googleapis.com]}
 url: "https://generativelanguage.googleapis.com/v1beta/models/{{with.model}}:batchEmbedContents"
 auth: {header: x-goog-api-key, value: "${GEMINI_API_KEY}"}
 body: {requests: "{{inputs}}"}

@@ -3,6 +3,7 @@ with:
   language: null
   region: null
   components: null    # such as country:JP
+vendor: {hosts: [maps.googleapis.com]}
 url: https://maps.googleapis.com/maps/api/geocode/json
 auth: {query: key, value: "${GOOGLE_MAPS_API_KEY}"}
 query:
@@ -16,6 +17,7 @@ errors:
   - {path: status, equals: ZERO_RESULTS, reason: no_result}
   - {path: status, equals: OVER_DAILY_LIMIT, reason: quota}
   - {path: status, equals: REQUEST_DENIED, reason: auth}
+  - {path: error_message, match: [daily request quota, daily quota, per day], reason: quota}
   - {path: status, equals: OVER_QUERY_LIMIT, reason: rate_limit}
   - {status: 200, path: status, equals: INVALID_REQUEST, reason: unusable}
   - {status: 200, path: results.0.geometry.location.lat, absent: true, reason: api_error}

@@ -2,6 +2,7 @@
 with:
   target: required    # such as en, de or ja
   source: null
+vendor: {hosts: [translation.googleapis.com, translate.googleapis.com]}
 url: https://translation.googleapis.com/language/translate/v2
 auth: {query: key, value: "${GOOGLE_API_KEY}"}
 body:

@@ -11,7 +11,10 @@ body:
   target: "{{with.target}}"
   format: text
 result: translatedText
+# It limits by the minute, sends no Retry-After, and counts each 429 toward a ban.
+concurrency: 1
+backoff: 75s
 errors:
-  - {status: 400, path: error, match: API key, reason: auth}
+  - {status: [400, 403], path: error, match: API key, reason: auth}
   - {status: 400, path: error, match: exceeds text limit, reason: too_large}
   - {status: 403, path: error, match: Too many request, reason: quota}

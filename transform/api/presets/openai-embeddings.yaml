@@ -2,6 +2,9 @@
 with:
   model: text-embedding-3-small
   dimensions: null
+vendor:
+  hosts: [api.openai.com, "*.api.openai.com"]
+  elsewhere: {may_cut_input: true}    # as Ollama does
 url: https://api.openai.com/v1/embeddings
 auth: {bearer: "${OPENAI_API_KEY}"}
 body:

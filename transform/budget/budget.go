@@ -1,0 +1,77 @@
+// Package budget prices requests, and caps what a job spends in a day, a month or a run.
+package budget
+
+import (
+	"fmt"
+
+	"thresh/pipeline/jobfile"
+	"thresh/pipeline/words"
+	"thresh/transform/api"
+)
+
+// Config is a job's budget. An absent cap is no cap.
+type Config struct {
+	jobfile.Pos
+	Requests   *int     `yaml:"requests" doc:"most requests, retries included"`
+	Characters *int     `yaml:"characters" doc:"most characters of input"`
+	Cost       *float64 `yaml:"cost" doc:"most money, at the steps' prices"`
+	Per        Period   `yaml:"per" default:"day" enum:"day,month,run" doc:"how long the caps hold"`
+}
+
+// Period is how long a budget holds. Days and months are the local calendar's.
+type Period string
+
+// The periods.
+const (
+	Day   Period = "day"
+	Month Period = "month"
+	Run   Period = "run"
+)
+
+// ExceededBy names the cap that a total is over, or returns "".
+func (c Config) ExceededBy(total Charge) string {
+	const rounding = 1e-9
+	var limit string
+	switch {
+	case c.Requests != nil && total.Requests > *c.Requests:
+		limit = words.Count(*c.Requests, "request")
+	case c.Characters != nil && total.Characters > *c.Characters:
+		limit = words.Count(*c.Characters, "character")
+	case c.Cost != nil && total.Cost > *c.Cost*(1+rounding):
+		limit = words.Money(*c.Cost) + " in cost"
+	default:
+		return ""
+	}
+	return fmt.Sprintf("the budget of %s a %s", limit, c.Per)
+}
+
+// Charge is an amount counted against a budget.
+type Charge struct {
+	Requests   int     `json:"requests"`
+	Characters int     `json:"characters"`
+	Cost       float64 `json:"cost"`
+}
+
+// Plus returns the sum of two charges.
+func (c Charge) Plus(d Charge) Charge {
+	return Charge{c.Requests + d.Requests, c.Characters + d.Characters, c.Cost + d.Cost}
+}
+
+// Minus returns the difference of two charges.
+func (c Charge) Minus(d Charge) Charge { return c.Plus(Charge{-d.Requests, -d.Characters, -d.Cost}) }
+
+// Price is what an API charges.
+type Price struct {
+	Request      float64 `yaml:"per_request,short" doc:"for each answered request"`
+	Characters   float64 `yaml:"per_million_characters" doc:"for a million characters of input"`
+	InputTokens  float64 `yaml:"per_million_input_tokens" doc:"for a million input tokens"`
+	OutputTokens float64 `yaml:"per_million_output_tokens" doc:"for a million output tokens"`
+}
+
+// Of returns the cost of some requests that used so much in all.
+func (p Price) Of(requests float64, usage api.Usage) float64 {
+	perMillion := float64(usage.Characters)*p.Characters +
+		float64(usage.InputTokens)*p.InputTokens +
+		float64(usage.OutputTokens)*p.OutputTokens
+	return requests*p.Request + perMillion/1e6
+}

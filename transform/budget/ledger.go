@@ -1,0 +1,131 @@
+package budget
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
+)
+
+// day is a line of spending.jsonl.
+type day struct {
+	Day string `json:"day"`
+	Charge
+}
+
+// Lines are padded to one width, so that each can be overwritten in place by one write, which a kill cannot tear.
+const lineWidth = 128
+
+func (d day) line() []byte {
+	// Sums and differences of prices leave noise in the last digits.
+	d.Cost = math.Round(d.Cost*1e12) / 1e12
+	text := bytes.TrimSpace(jsonl.Marshal(d))
+	return fmt.Appendf(nil, "%-*s\n", lineWidth-1, text)
+}
+
+// Ledger is what a job has spent on each day. A request is entered at its
+// worst case before it is sent, so a kill can only leave too much counted.
+type Ledger struct {
+	Config Config
+
+	days    []day
+	thisRun Charge
+	path    string
+	file    *os.File
+}
+
+// ReadLedger reads a ledger, which is empty if there is no file.
+func ReadLedger(path string, config Config) (*Ledger, error) {
+	l := &Ledger{Config: config, path: path}
+	return l, jsonl.EachRecord(path, func(d day) { l.days = append(l.days, d) })
+}
+
+// Exceeded names the cap that spending more now would pass, or returns "".
+func (l *Ledger) Exceeded(now time.Time, more Charge) string {
+	if c := l.Config; c.Requests == nil && c.Characters == nil && c.Cost == nil {
+		return ""
+	}
+	return l.Config.ExceededBy(l.spent(now).Plus(more))
+}
+
+func (l *Ledger) spent(now time.Time) (total Charge) {
+	if l.Config.Per == Run {
+		return l.thisRun
+	}
+	period := now.Format(time.DateOnly)
+	if l.Config.Per == Month {
+		period = now.Format("2006-01")
+	}
+	for _, d := range l.days {
+		if strings.HasPrefix(d.Day, period) {
+			total = total.Plus(d.Charge)
+		}
+	}
+	return total
+}
+
+// Renews says when a budget that is spent at now can be used again.
+func (l *Ledger) Renews(now time.Time) string {
+	year, month, today := now.Date()
+	next := time.Date(year, month, today+1, 12, 0, 0, 0, now.Location())
+	switch l.Config.Per {
+	case Run:
+		return "the next run goes on"
+	case Month:
+		next = time.Date(year, month+1, 1, 12, 0, 0, 0, now.Location())
+	}
+	return "it starts anew on " + next.Format(time.DateOnly)
+}
+
+// Add enters a charge, which may be negative, on the day of at.
+func (l *Ledger) Add(at time.Time, charge Charge) error {
+	if charge == (Charge{}) {
+		return nil
+	}
+	if err := l.open(); err != nil {
+		return err
+	}
+	date := at.Format(time.DateOnly)
+	i := len(l.days) - 1
+	for i >= 0 && l.days[i].Day != date {
+		i--
+	}
+	if i < 0 {
+		i = len(l.days)
+		l.days = append(l.days, day{Day: date})
+	}
+	l.days[i].Charge = l.days[i].Plus(charge)
+	l.thisRun = l.thisRun.Plus(charge)
+	_, err := l.file.WriteAt(l.days[i].line(), int64(i)*lineWidth)
+	return err
+}
+
+// open writes the file afresh, as an editor may have changed the width of its lines.
+func (l *Ledger) open() (err error) {
+	if l.file != nil {
+		return nil
+	}
+	var lines []byte
+	for _, d := range l.days {
+		lines = append(lines, d.line()...)
+	}
+	if err := safefile.Write(l.path, lines); err != nil {
+		return err
+	}
+	l.file, err = os.OpenFile(l.path, os.O_WRONLY, 0)
+	return err
+}
+
+// Close syncs what has been entered.
+func (l *Ledger) Close() error {
+	if l.file == nil {
+		return nil
+	}
+	return errors.Join(l.file.Sync(), l.file.Close())
+}

@@ -1,0 +1,50 @@
+package transform
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"thresh/cache/bolt"
+	"thresh/pipeline"
+	"thresh/pipeline/safefile"
+	"thresh/transform/output"
+	"thresh/transform/step"
+)
+
+// HasTTL reports whether any of the job's answers expire.
+func (c *Config) HasTTL() bool {
+	return slices.ContainsFunc(c.Steps, func(s step.Config) bool { return s.TTL > 0 })
+}
+
+// eraseExpiredCopies removes the files that damage or a kill has left, once they may hold an expired answer.
+// They cannot be read well enough to erase less.
+func (s *session) eraseExpiredCopies() error {
+	if !s.plan.config.HasTTL() {
+		return nil
+	}
+	cachePath := s.options.Folder.Path(pipeline.CacheFile)
+	for _, path := range []string{cachePath, s.summary.Output, s.options.Folder.Path(pipeline.ReportFile)} {
+		safefile.RemoveLeftovers(path)
+	}
+	anyExpired := s.index.countLines(func(line output.State) bool { return line.Expired }) > 0
+	for _, path := range []string{bolt.DamagedPath(cachePath), cachePath + ".tmp", output.DamagedPath(s.summary.Output)} {
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		outlived := slices.ContainsFunc(s.plan.steps, func(st *step.Step) bool { return st.Expired(info.ModTime(), s.now) })
+		if !anyExpired && !outlived {
+			continue
+		}
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+		s.say("removed %s, which may hold answers that are past their ttl", path)
+	}
+	return nil
+}

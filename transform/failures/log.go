@@ -1,0 +1,260 @@
+// Package failures remembers, across runs and inputs, which questions have failed and whose fault that was.
+//
+// failures.jsonl lists the items that are failing now. failure-log.jsonl keeps
+// what was learnt of each question, whether or not an item is asking it.
+package failures
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"thresh/cache"
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
+	"thresh/transform/api"
+)
+
+const (
+	// strikesToPermanent is in how many runs an input must fail by its own fault to be given up on.
+	strikesToPermanent = 3
+	// longestKept is how long the log keeps a question that no run has come across.
+	longestKept = 365 * 24 * time.Hour
+)
+
+// Record is why a question failed, and a line of the log. The items that ask the same question share it.
+type Record struct {
+	Key       string     `json:"key"`
+	Step      string     `json:"step,omitempty"`
+	Reason    api.Reason `json:"reason,omitempty"`
+	Status    int        `json:"status,omitempty"`
+	Message   string     `json:"message,omitempty"`
+	Permanent bool       `json:"permanent,omitempty"`
+	Time      time.Time  `json:"time,omitzero"`
+	// Strikes counts the runs that blamed the input itself, for failing with BlamedStatus.
+	Strikes      int `json:"strikes,omitempty"`
+	BlamedStatus int `json:"blamed_status,omitempty"`
+	// NoResult means that a paid reply lacked the result.
+	NoResult bool `json:"no_result,omitempty"`
+	// TimeoutMs is the limit that a request outlasted.
+	TimeoutMs int64 `json:"timeout_ms,omitempty"`
+
+	// Fresh means that it is of this run, and Forgiven that it was permanent until this run.
+	Fresh, Forgiven bool `json:"-"`
+	needed          bool
+}
+
+// Local returns the record of a failure that is known without a reply, and so is found anew by each run.
+func Local(step string, failure *api.Failure) *Record {
+	return &Record{Step: step, Reason: failure.Reason, Message: failure.Message, Permanent: failure.Reason.Permanent()}
+}
+
+// Line returns the record as an item's line of failures.jsonl.
+func (r *Record) Line(id []byte, inputLine int) pipeline.Failure {
+	return pipeline.Failure{
+		ID: id, Step: r.Step, Reason: string(r.Reason), Permanent: r.Permanent, Message: r.Message,
+		Status: r.Status, Line: inputLine, Time: r.Time, Strikes: r.Strikes, Key: r.Key,
+	}
+}
+
+// lasting reports whether a record holds anything that the next try would not show again.
+func (r *Record) lasting() bool {
+	return r.Permanent || r.Reason.Permanent() || r.Strikes > 0 || r.NoResult
+}
+
+// Earlier is how an item was failing when the last run ended.
+type Earlier struct {
+	Time      time.Time
+	Permanent bool
+}
+
+// Log is the failures of a data folder. It writes nothing until it is opened.
+type Log struct {
+	folder  pipeline.Folder
+	records map[cache.Key]*Record
+	// ByID has the items that were failing.
+	ByID map[xxh3.Uint128]Earlier
+
+	log, list *jsonl.Appender
+	writable  bool
+}
+
+// Read loads a folder's failures.
+func Read(folder pipeline.Folder) (*Log, error) {
+	l := &Log{folder: folder, records: map[cache.Key]*Record{}, ByID: map[xxh3.Uint128]Earlier{}}
+	err := jsonl.EachRecord(folder.Path(pipeline.FailuresFile), func(f pipeline.Failure) {
+		if f.Step != "" {
+			l.ByID[jsonl.HashID(jsonl.View(f.ID))] = Earlier{f.Time, f.Permanent}
+		}
+		l.load(Record{
+			Key: f.Key, Step: f.Step, Reason: api.Reason(f.Reason), Status: f.Status, Message: f.Message,
+			Permanent: f.Permanent, Time: f.Time, Strikes: f.Strikes, BlamedStatus: f.Status,
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The log is never behind the list, and its last line for a key counts.
+	return l, jsonl.EachRecord(folder.Path(pipeline.FailureLogFile), l.load)
+}
+
+func (l *Log) load(r Record) {
+	switch key := cache.ParseKey(r.Key); {
+	case key.IsZero():
+	case r.Reason == "":
+		delete(l.records, key)
+	default:
+		l.records[key] = &r
+	}
+}
+
+// Open makes the log write what it is told from now on.
+func (l *Log) Open() (err error) {
+	l.writable = true
+	l.list, err = jsonl.OpenAppender(l.folder.Path(pipeline.FailuresFile))
+	return err
+}
+
+// Close releases the files.
+func (l *Log) Close() (err error) {
+	for _, file := range []*jsonl.Appender{l.log, l.list} {
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	return err
+}
+
+// Empty reports whether no question has a record.
+func (l *Log) Empty() bool { return len(l.records) == 0 }
+
+// Get returns a question's record, or nil.
+func (l *Log) Get(key cache.Key) *Record {
+	record := l.records[key]
+	if record != nil {
+		record.needed = true
+	}
+	return record
+}
+
+// Move gives a lasting record the key that its question has now, and returns it or nil.
+func (l *Log) Move(from, to cache.Key) (*Record, error) {
+	record := l.records[from]
+	if record == nil || !record.lasting() {
+		return nil, nil
+	}
+	delete(l.records, from)
+	record.Key = to.String()
+	l.records[to] = record
+	return l.Get(to), l.write(record)
+}
+
+// Add records that a question has failed for this run. It keeps the strikes of earlier ones.
+func (l *Log) Add(key cache.Key, step string, failure *api.Failure, timeout time.Duration) (*Record, error) {
+	record := Local(step, failure)
+	record.Key = key.String()
+	record.Status = failure.Status
+	record.Time = time.Now().UTC().Truncate(time.Second)
+	record.NoResult = failure.Cause == api.MissingResult || failure.Cause == api.MissingList
+	record.Fresh = true
+	record.needed = true
+	if failure.Cause == api.TimedOut {
+		record.TimeoutMs = timeout.Milliseconds()
+	}
+	earlier := l.records[key]
+	if earlier != nil {
+		record.Strikes = earlier.Strikes
+		record.BlamedStatus = earlier.BlamedStatus
+	}
+	l.records[key] = record
+	if !record.lasting() && earlier == nil {
+		return record, nil
+	}
+	return record, l.write(record)
+}
+
+// Blame counts this run against a question whose failure is its own.
+func (l *Log) Blame(key cache.Key) error {
+	record := l.records[key]
+	if record == nil {
+		return nil // another step has had it answered since
+	}
+	if record.BlamedStatus != record.Status {
+		record.Strikes = 0
+	}
+	record.Strikes++
+	record.BlamedStatus = record.Status
+	record.Reason = api.APIError // a 403 that others do not draw is not for the key
+	record.Permanent = record.NoResult || record.Strikes >= strikesToPermanent
+	return l.write(record)
+}
+
+// Forgive lets a question be asked again, by this run or a later one.
+func (l *Log) Forgive(record *Record) error {
+	record.Permanent = false
+	record.Forgiven = true
+	return l.write(record)
+}
+
+// Forget drops a question's record, if it has one.
+func (l *Log) Forget(key cache.Key) error {
+	if l.records[key] == nil {
+		return nil
+	}
+	delete(l.records, key)
+	return l.write(&Record{Key: key.String()})
+}
+
+// write makes a change outlive a kill, as a failure may have been paid for.
+func (l *Log) write(record *Record) (err error) {
+	if !l.writable {
+		return nil
+	}
+	if l.log == nil {
+		if l.log, err = jsonl.OpenAppender(l.folder.Path(pipeline.FailureLogFile)); err != nil {
+			return err
+		}
+	}
+	return appendNow(l.log, record)
+}
+
+// List adds an item to failures.jsonl while the run goes on.
+func (l *Log) List(line pipeline.Failure) error { return appendNow(l.list, line) }
+
+func appendNow(file *jsonl.Appender, record any) error {
+	if _, err := file.Append(jsonl.Marshal(record)); err != nil {
+		return err
+	}
+	return file.Flush()
+}
+
+// Save replaces both files. list gives the items that are failing now.
+func (l *Log) Save(list func(add func(pipeline.Failure)) error) error {
+	if err := l.Close(); err != nil {
+		return err
+	}
+	// The list comes first: until it is replaced, the log must still say which of its lines no longer hold.
+	err := safefile.Replace(l.folder.Path(pipeline.FailuresFile), func(w *bufio.Writer) error {
+		return list(func(f pipeline.Failure) { _, _ = w.Write(jsonl.Marshal(f)) })
+	})
+	if err != nil {
+		return err
+	}
+	kept := slices.DeleteFunc(slices.Collect(maps.Values(l.records)), func(r *Record) bool {
+		return !r.lasting() || !r.needed && time.Since(r.Time) > longestKept
+	})
+	path := l.folder.Path(pipeline.FailureLogFile)
+	if _, err := os.Lstat(path); len(kept) == 0 && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	slices.SortFunc(kept, func(a, b *Record) int { return cmp.Compare(a.Key, b.Key) })
+	return jsonl.ReplaceRecords(path, kept)
+}

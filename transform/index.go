@@ -1,0 +1,272 @@
+package transform
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"thresh/cache"
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+	"thresh/transform/api"
+	"thresh/transform/failures"
+	"thresh/transform/output"
+	"thresh/transform/source"
+)
+
+// item is an input item. It holds positions, not text, so that a million fit in little memory.
+type item struct {
+	input jsonl.Span
+	// line is the item's latest in the output, which may be of an earlier version.
+	line output.State
+	// rev identifies this version of the item under this plan.
+	rev     cache.Key
+	failure *failures.Record
+	// lineNumber is where it is in the input.
+	lineNumber int32
+	// waiting counts the questions that it is waiting on.
+	waiting int32
+	// counted is how many steps have had their cache hits counted.
+	counted int16
+	done    bool
+	// gone means that the input itself marks it so.
+	gone bool
+	// admitted means that it has asked a question, and so counts toward --limit.
+	admitted bool
+}
+
+// index is the input matched against the output.
+type index struct {
+	plan   *Plan
+	source *source.Source
+
+	items    []item
+	badLines []pipeline.Failure
+	// duplicates counts exact repeats, and withoutID the items that are known by their content.
+	duplicates, withoutID int
+	// absent are the lines whose items are not in the input.
+	absent []output.State
+	// failedBefore has the items that the last run left failing.
+	failedBefore map[int32]failures.Earlier
+
+	survey survey
+}
+
+// readIndex also returns the output's own index, which is needed to open it.
+func readIndex(x *index, outputPath string, log *failures.Log, now time.Time) (lines output.Index, err error) {
+	var positions map[xxh3.Uint128]int32
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		positions, err = x.readInput()
+		return err
+	})
+	both.Go(func() (err error) {
+		lines, err = output.ReadIndex(outputPath, x.plan.config.ID, x.plan.steps, now)
+		return err
+	})
+	if err := both.Wait(); err != nil {
+		return lines, err
+	}
+	x.match(lines.Entries, positions)
+	x.failedBefore = map[int32]failures.Earlier{}
+	for id, earlier := range log.ByID {
+		if position, listed := positions[id]; listed {
+			x.failedBefore[position] = earlier
+		}
+	}
+	return lines, nil
+}
+
+// repeat is a record with the id of an earlier item.
+type repeat struct {
+	first  int32
+	record source.Record
+}
+
+// readInput returns the position of each id among the items.
+func (x *index) readInput() (map[xxh3.Uint128]int32, error) {
+	var repeats []repeat
+	positions := map[xxh3.Uint128]int32{}
+	err := x.source.Scan(func(record source.Record) error {
+		if record.Problem != nil {
+			x.reject(record.Line, nil, record.Problem.Error())
+			return nil
+		}
+		gone, err := x.survey.add(record)
+		if err != nil {
+			return err
+		}
+		id, own := x.plan.idOf(record.JSON)
+		hash := jsonl.HashID(id)
+		if first, repeated := positions[hash]; repeated {
+			repeats = append(repeats, repeat{first, record})
+			return nil
+		}
+		if !own {
+			x.withoutID++
+		}
+		positions[hash] = int32(len(x.items))
+		it := item{input: record.Span, rev: x.plan.revOf(record.JSON), lineNumber: int32(record.Line), gone: gone}
+		x.items = append(output.Roomy(x.items), it)
+		return nil
+	})
+	for i := 0; i < len(repeats) && err == nil; i++ {
+		err = x.judgeRepeat(repeats[i])
+	}
+	slices.SortFunc(x.badLines, func(a, b pipeline.Failure) int { return a.Line - b.Line })
+	return positions, err
+}
+
+func (x *index) judgeRepeat(r repeat) error {
+	first := &x.items[r.first]
+	text, err := x.source.Read(first.input)
+	if err != nil {
+		return err
+	}
+	content := output.ContentID(text).Str
+	if text, err = x.source.Read(r.record.Span); err != nil {
+		return err
+	}
+	if output.ContentID(text).Str == content {
+		x.duplicates++
+		return nil
+	}
+	id, _ := x.plan.idOf(text)
+	x.reject(r.record.Line, []byte(id.Raw), fmt.Sprintf("repeats the id of line %d with other content", first.lineNumber))
+	return nil
+}
+
+func (x *index) reject(line int, id []byte, message string) {
+	x.badLines = append(x.badLines, pipeline.Failure{
+		ID: id, Reason: string(api.BadInput), Permanent: true, Line: line,
+		Message: fmt.Sprintf("line %d: %s", line, message),
+	})
+}
+
+// unreadableLine returns a line of the input whose id is not known, or 0.
+func (x *index) unreadableLine() int {
+	for _, bad := range x.badLines {
+		if bad.ID == nil {
+			return bad.Line
+		}
+	}
+	return 0
+}
+
+// match gives each item its latest line.
+func (x *index) match(lines []output.Entry, positions map[xxh3.Uint128]int32) {
+	absentAt := map[xxh3.Uint128]int{}
+	for _, line := range lines {
+		if position, listed := positions[line.ID]; listed {
+			it := &x.items[position]
+			it.line = line.State
+			it.done = line.Rev == it.rev && !line.Expired
+		} else if at, repeated := absentAt[line.ID]; repeated {
+			x.absent[at] = line.State
+		} else {
+			absentAt[line.ID] = len(x.absent)
+			x.absent = append(x.absent, line.State)
+		}
+	}
+}
+
+// read returns an item's text, which is good until the next call.
+func (x *index) read(it *item) ([]byte, error) {
+	text, err := x.source.Read(it.input)
+	if err != nil || x.plan.revOf(text) != it.rev {
+		return nil, pipeline.Stopf(pipeline.RetryLater, inputChanged, "the input file was changed during the run; run again")
+	}
+	return text, nil
+}
+
+const inputChanged = "input_changed"
+
+// lines yields the state of every line, in the order of a tidy output: the input's, then the absent.
+func (x *index) lines(yield func(*output.State) bool) {
+	for i := range x.items {
+		if line := &x.items[i].line; line.Exists() && !yield(line) {
+			return
+		}
+	}
+	for i := range x.absent {
+		if !yield(&x.absent[i]) {
+			return
+		}
+	}
+}
+
+func (x *index) countLines(pick func(output.State) bool) (count int) {
+	for line := range x.lines {
+		if pick(*line) {
+			count++
+		}
+	}
+	return count
+}
+
+func spansOf(lines iter.Seq[*output.State]) iter.Seq[jsonl.Span] {
+	return func(yield func(jsonl.Span) bool) {
+		for line := range lines {
+			if !yield(line.Span) {
+				return
+			}
+		}
+	}
+}
+
+// todo lists the items that are not done. Those that have failed before come
+// last, longest ago first, so that they never hide others. One new item follows
+// even them: if it succeeds, that shows their failures to be their own.
+func (x *index) todo() []int32 {
+	var untried, tried, witness []int32
+	for i := range int32(len(x.items)) {
+		_, failed := x.failedBefore[i]
+		switch {
+		case x.items[i].done:
+		case failed:
+			tried = append(tried, i)
+		default:
+			untried = append(untried, i)
+		}
+	}
+	slices.SortStableFunc(tried, func(a, b int32) int { return x.failedBefore[a].Time.Compare(x.failedBefore[b].Time) })
+	// An item without a line is the likeliest to need a request.
+	for i := len(untried) - 1; i >= 0 && len(tried) > 0; i-- {
+		if it := &x.items[untried[i]]; !it.line.Exists() && !it.gone || i == 0 {
+			witness = []int32{untried[i]}
+			untried = slices.Delete(untried, i, i+1)
+			break
+		}
+	}
+	return slices.Concat(untried, tried, witness)
+}
+
+// count fills in the summary's items, which are all done, failed or pending.
+func (x *index) count(summary *pipeline.TransformSummary) {
+	summary.Items = len(x.items) + len(x.badLines)
+	summary.Duplicates = x.duplicates
+	summary.Done = 0
+	summary.Failed = len(x.badLines)
+	summary.Permanent = len(x.badLines)
+	for i := range x.items {
+		switch it := &x.items[i]; {
+		case it.done:
+			summary.Done++
+		case it.failure != nil && it.failure.Permanent:
+			summary.Failed++
+			summary.Permanent++
+		case it.failure != nil:
+			summary.Failed++
+		}
+	}
+	summary.Pending = summary.Items - summary.Done - summary.Failed
+}
+
+// hasLiveDone reports whether any item that is not gone is done.
+func (x *index) hasLiveDone() bool {
+	return slices.ContainsFunc(x.items, func(it item) bool { return it.done && !it.gone })
+}

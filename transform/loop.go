@@ -1,0 +1,159 @@
+package transform
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"thresh/pipeline"
+	"thresh/pipeline/pace"
+	"thresh/pipeline/progress"
+	"thresh/pipeline/words"
+	"thresh/transform/schedule"
+	"thresh/transform/step"
+)
+
+// loop works until nothing more can be done, calling tick now and then.
+func (r *runner) loop(ctx context.Context, tick func() error) {
+	defer r.workers.close()
+	ticker, timer := time.NewTicker(progress.Tick), time.NewTimer(time.Hour)
+	defer ticker.Stop()
+	interrupted := ctx.Done()
+	var probing []int
+	for {
+		r.feed(probing)
+		probing = nil
+		wake := r.dispatch()
+		if len(r.queued) == 0 && r.scheduler.Idle() {
+			return
+		}
+		if r.needsItems() {
+			wake = time.Now()
+		}
+		select {
+		case first := <-r.workers.returned:
+			for _, x := range r.workers.withOthers(first) {
+				r.finish(x)
+				if number, open := r.scheduler.Probing(x.call.Lane); open {
+					probing = []int{number}
+				}
+			}
+		case <-untilDue(timer, wake):
+		case <-ticker.C:
+			r.check(tick())
+		case <-interrupted:
+			interrupted = nil
+			r.queued = nil
+			r.scheduler.Stop(context.Cause(ctx))
+		}
+	}
+}
+
+func (r *runner) needsItems() bool { return len(r.queued) > 0 && !r.scheduler.Full() }
+
+// feed looks at a few more items, and at one from far down the queue for each probe that is due.
+func (r *runner) feed(probes []int) {
+	const few = 512 // so that requests still start on time
+	for i := 0; i < few && r.needsItems(); i++ {
+		r.feedAt(0)
+	}
+	for _, number := range probes {
+		if len(r.queued) > 0 {
+			r.feedAt(pace.Spread(number, len(r.queued)))
+		}
+	}
+}
+
+func (r *runner) feedAt(position int) {
+	next := r.queued[position]
+	copy(r.queued[1:], r.queued[:position])
+	r.queued = r.queued[1:]
+	r.advance(next)
+}
+
+// dispatch starts every call that may start, and returns when to try again.
+func (r *runner) dispatch() (wake time.Time) {
+	for {
+		r.handleEvents()
+		// A full disk must be noticed before anything more is bought.
+		r.check(r.session.output.Flush())
+		r.check(r.session.resolver.replies.Flush())
+		call, wake := r.scheduler.Next(time.Now(), len(r.queued) > 0)
+		if call != nil {
+			r.session.summary.Steps[call.Lane].Requests++
+			r.workers.start(call)
+		} else if !r.handleEvents() {
+			return wake
+		}
+	}
+}
+
+func (r *runner) finish(x exchange) {
+	// The reply could not be stored, so its items must not look for it.
+	r.check(x.err)
+	summary := r.session.summary
+	summary.Steps[x.call.Lane].Add(r.scheduler.Finish(x.call, x.verdict, x.header, time.Now()))
+	summary.Masked += x.masked
+	r.handleEvents()
+}
+
+// handleEvents acts on the scheduler's news, and reports whether there was any.
+func (r *runner) handleEvents() (handled bool) {
+	for events := r.scheduler.Events(); len(events) > 0; events = r.scheduler.Events() {
+		handled = true
+		for _, event := range events {
+			r.handle(event)
+		}
+	}
+	return handled
+}
+
+func (r *runner) handle(event schedule.Event) {
+	s, q := r.session, event.Question
+	st := s.plan.steps[event.Lane]
+	switch event.Kind {
+	case schedule.Blamed:
+		r.check(s.failures.Blame(st.FailureKey(q.Key)))
+		return
+	case schedule.Failed:
+		_, err := s.resolver.record(st, q.Key, q.Failure)
+		r.check(err)
+	case schedule.Answered:
+		r.noteAnswered(st, q)
+	}
+	r.wake(q.Key)
+}
+
+func (r *runner) noteAnswered(st *step.Step, q *schedule.Question) {
+	s := r.session
+	r.accepted[acceptedKey(st, q.Key)] = struct{}{}
+	s.summary.Steps[st.Position].Sent++
+	for range len(r.waiters[q.Key]) - 1 {
+		s.countHit(st, step.Part{Text: q.Text})
+	}
+	if !s.failures.Empty() {
+		r.check(s.failures.Forget(st.FailureKey(q.Key)))
+	}
+}
+
+// progress describes the run as it stands.
+func (r *runner) progress() progress.State {
+	s := r.session.summary
+	s.Pending = s.Items - s.Done - s.Failed
+	addUp(s)
+	state := progress.State{
+		Counts: fmt.Sprintf("%s/%s done, %s cached, %s failed",
+			words.Number(s.Done), words.Number(s.Items), words.Number(s.CacheHits), words.Number(s.Failed)),
+		Finished: s.Written,
+		Left:     s.Pending,
+	}
+	state.WaitingFor, state.WaitingUntil = r.scheduler.Waiting()
+	return state
+}
+
+func addUp(summary *pipeline.TransformSummary) {
+	summary.Spend = pipeline.Spend{}
+	for _, s := range summary.Steps {
+		summary.Add(s.Spend)
+	}
+}

@@ -1,0 +1,119 @@
+package output
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"thresh/pipeline/field"
+	"thresh/pipeline/jsonl"
+)
+
+// chunkChange is a line of chunks.jsonl, from which a vector store can be kept in step.
+type chunkChange struct {
+	Time   time.Time       `json:"time"`
+	ID     json.RawMessage `json:"id"`
+	Step   string          `json:"step"`
+	Chunk  int             `json:"chunk"`
+	Change string          `json:"change"`
+}
+
+// ChunkLog records which chunks to upsert and delete.
+type ChunkLog struct {
+	path string
+	id   field.Field
+	// steps are the names of those that have chunks now.
+	steps []string
+	time  time.Time
+	file  *jsonl.Appender
+}
+
+// OpenChunkLog opens the log. A job without chunked steps gets one only when it has old chunks to delete.
+func OpenChunkLog(path string, id field.Field, steps []string, now time.Time) (*ChunkLog, error) {
+	c := &ChunkLog{path: path, id: id, steps: steps, time: now}
+	if len(steps) == 0 {
+		return c, nil
+	}
+	return c, c.open()
+}
+
+func (c *ChunkLog) open() (err error) {
+	if c.file == nil {
+		c.file, err = jsonl.OpenAppender(c.path)
+	}
+	return err
+}
+
+func (c *ChunkLog) close() {
+	if c.file != nil {
+		_ = c.file.Close()
+	}
+}
+
+// chunks returns what a line has of a step's chunks. An item that is gone has none.
+func (l Line) chunks(name string) []gjson.Result {
+	result := l.Result(name)
+	if !strings.HasPrefix(result, `[{"text":`) || l.Gone() {
+		return nil
+	}
+	chunks := gjson.Parse(result).Array()
+	if chunks[0].Get("@keys").Raw != `["text","result"]` {
+		return nil
+	}
+	return chunks
+}
+
+// record logs the difference between an item's line and its next, which is the zero Line if it is dropped.
+func (c *ChunkLog) record(before, after Line) error {
+	names := c.steps
+	// A step that has been renamed, or no longer has chunks, is known only from the old line.
+	if strings.Contains(before.Object.Raw, `:[{"text":`) {
+		for name := range before.notes.Get("steps").ForEach {
+			if !slices.Contains(names, name.Str) {
+				names = append(slices.Clip(names), name.Str)
+			}
+		}
+	}
+	for _, name := range names {
+		if err := c.recordStep(name, before, after); err != nil {
+			return err
+		}
+	}
+	if c.file == nil {
+		return nil
+	}
+	return c.file.Flush()
+}
+
+func (c *ChunkLog) recordStep(name string, before, after Line) error {
+	old, current := before.chunks(name), after.chunks(name)
+	if !slices.Contains(c.steps, name) && len(current) > 0 {
+		return nil // an API's own list, which only looks like chunks
+	}
+	if len(old)+len(current) == 0 {
+		return nil
+	}
+	if err := c.open(); err != nil {
+		return err
+	}
+	owner := before
+	if len(current) > 0 {
+		owner = after
+	}
+	id := json.RawMessage(owner.ID(c.id).Raw)
+	for i := range max(len(old), len(current)) {
+		change := chunkChange{c.time, id, name, i, "upsert"}
+		if i >= len(current) {
+			change.Change = "delete"
+		} else if i < len(old) && old[i].Raw == current[i].Raw {
+			continue
+		}
+		if _, err := c.file.Append(jsonl.Marshal(change)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

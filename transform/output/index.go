@@ -1,0 +1,98 @@
+package output
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"thresh/cache"
+	"thresh/pipeline"
+	"thresh/pipeline/field"
+	"thresh/pipeline/jsonl"
+	"thresh/transform/step"
+)
+
+// State is what a run keeps of an item's latest line. It holds no text, so that a million fit in little memory.
+type State struct {
+	Span                  jsonl.Span
+	Gone, Stale, Expired  bool
+	fromOther, unaccepted bool
+}
+
+// Exists reports whether there is a line.
+func (s State) Exists() bool { return s.Span.Length > 0 }
+
+// Origin returns which input the line's item came from.
+func (s State) Origin() Origin {
+	switch {
+	case s.fromOther:
+		return OtherInput
+	case s.unaccepted:
+		return Unaccepted
+	}
+	return OwnInput
+}
+
+func stateOf(line Line, span jsonl.Span) State {
+	state := State{Span: span}
+	for name, mark := range line.meta.ForEach {
+		switch name.Str {
+		case "gone":
+			state.Gone = field.IsSet(mark)
+		case "stale":
+			state.Stale = field.IsSet(mark)
+		}
+	}
+	origin := Origin(line.notes.Get("origin").Str)
+	state.fromOther = origin == OtherInput
+	state.unaccepted = origin == Unaccepted
+	return state
+}
+
+// Entry is a line as a run first reads it.
+type Entry struct {
+	ID  xxh3.Uint128
+	Rev cache.Key
+	State
+}
+
+// Index is an output's lines, in order. An id may have several, of which the last counts.
+type Index struct {
+	Entries    []Entry
+	unreadable []jsonl.Span
+}
+
+// ReadIndex indexes an output, and refuses a file that transform plainly did not write.
+func ReadIndex(path string, id field.Field, steps []*step.Step, now time.Time) (index Index, err error) {
+	ours, torn := false, false
+	err = jsonl.EachLine(path, func(text jsonl.Line) bool {
+		isObject := text.Bytes[0] == '{'
+		torn = isObject && !jsonl.Valid(text.Bytes)
+		if torn || !isObject {
+			index.unreadable = append(index.unreadable, text.Span)
+			return true
+		}
+		line := View(text.Bytes)
+		ours = ours || line.notes.Exists()
+		entry := Entry{jsonl.HashID(line.ID(id)), cache.ParseKey(line.notes.Get("rev").Str), stateOf(line, text.Span)}
+		entry.Expired = slices.ContainsFunc(steps, func(s *step.Step) bool { return line.Expired(s, now) })
+		index.Entries = append(Roomy(index.Entries), entry)
+		return true
+	})
+	lines := len(index.Entries) + len(index.unreadable)
+	if onlyTorn := torn && lines == 1; lines > 0 && !ours && !onlyTorn {
+		return index, pipeline.Errorf(pipeline.Usage,
+			"%s holds data that transform did not write; move it, or choose another output", path)
+	}
+	return index, err
+}
+
+// Roomy quadruples a full list. For a million entries, append's small steps
+// would copy each several times, and leave the old copies on the heap.
+func Roomy[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, 3*len(list))
+}

@@ -1,0 +1,244 @@
+package transform
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"thresh/cache"
+	"thresh/pipeline"
+	"thresh/pipeline/field"
+	"thresh/pipeline/jobfile"
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/safefile"
+	"thresh/pipeline/words"
+	"thresh/transform/output"
+	"thresh/transform/step"
+)
+
+// refresh forgets answers, on disk and before anything is sent. From then on they
+// are simply missing, so that a run which is stopped can be finished by any other.
+type refresh struct {
+	steps []*step.Step
+	query *field.Query
+
+	// since is when the refresh began. An answer stored after that is fresh already.
+	since time.Time
+	// questions are those to forget; keys and failureKeys, all that is stored of them.
+	questions   map[cache.Key]bool
+	keys        []cache.Key
+	failureKeys []cache.Key
+}
+
+// refreshMark is a refresh that has not been finished. Repeating its command resumes it.
+type refreshMark struct {
+	Command string    `json:"command"`
+	Since   time.Time `json:"since"`
+}
+
+const (
+	refreshMarkFile = ".transform.refresh"
+	// After this long, the same command is a new refresh, or one item that keeps failing would rule that out.
+	refreshResumesWithin = 24 * time.Hour
+)
+
+// newRefresh checks the options. It returns nil if they ask for no refresh.
+func (p *Plan) newRefresh(options Options) (f *refresh, err error) {
+	if len(options.Refresh) == 0 && options.Where != "" {
+		return nil, pipeline.Errorf(pipeline.Usage, "--where picks the items for --refresh STEP; add that")
+	}
+	if len(options.Refresh) == 0 {
+		return nil, nil
+	}
+	f = &refresh{questions: map[cache.Key]bool{}}
+	for _, name := range options.Refresh {
+		if p.step(name) == nil {
+			names := p.stepNames(func(*step.Step) bool { return true })
+			return nil, pipeline.Errorf(pipeline.Usage, "--refresh: there is no step %q; %s", name, jobfile.Suggest(name, names))
+		}
+		f.steps = append(f.steps, p.step(name))
+	}
+	f.query, err = field.ParseQuery(options.Where)
+	return f, err
+}
+
+func (f *refresh) apply(s *session) error {
+	if f == nil {
+		return nil
+	}
+	if err := f.begin(s); err != nil {
+		return err
+	}
+	picked, err := f.pick(s)
+	if err != nil {
+		return err
+	}
+	s.summary.Refreshed = len(f.questions)
+	if picked == 0 {
+		s.say("--refresh: no item matches")
+	} else if !s.readOnly {
+		s.say("--refresh: forgetting %s of %s", words.Count(len(f.questions), "answer"), words.Count(picked, "item"))
+	}
+	if err := f.disownLines(s); err != nil {
+		return err
+	}
+	if s.readOnly {
+		s.resolver.forgotten = f.questions
+		return nil
+	}
+	for _, key := range f.failureKeys {
+		if err := s.failures.Forget(key); err != nil {
+			return err
+		}
+	}
+	return errors.Join(s.output.Sync(), s.resolver.replies.Flush(), s.store.Delete(f.keys...))
+}
+
+func (f *refresh) begin(s *session) error {
+	o := s.options
+	path := o.Folder.Path(refreshMarkFile)
+	command := string(jsonl.Marshal(append([]string{o.Input, o.Where}, slices.Sorted(slices.Values(o.Refresh))...)))
+	var unfinished refreshMark
+	text, _ := os.ReadFile(path)
+	if json.Unmarshal(text, &unfinished) == nil && unfinished.Command == command {
+		if s.now.Sub(unfinished.Since) < refreshResumesWithin {
+			f.since = unfinished.Since
+			s.say("resuming the unfinished --refresh of %s", f.since.Local().Format(time.DateTime))
+			return nil
+		}
+	}
+	if s.readOnly {
+		return nil
+	}
+	return safefile.Write(path, jsonl.Marshal(refreshMark{command, s.now}))
+}
+
+// endRefresh lets the next --refresh start anew, once a run has left nothing to ask.
+func (s *session) endRefresh() error {
+	if s.summary.Pending > 0 || s.summary.Failed > s.summary.Permanent {
+		return nil
+	}
+	if err := os.Remove(s.options.Folder.Path(refreshMarkFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// pick gathers the questions of the items that the query picks, and returns their number.
+func (f *refresh) pick(s *session) (picked int, err error) {
+	add := func(item gjson.Result) error {
+		if !f.query.Picks(item) {
+			return nil
+		}
+		picked++
+		return f.addQuestions(s, item)
+	}
+	for i := range s.index.items {
+		now, err := s.walkToEnd(&s.index.items[i], nil)
+		if err != nil {
+			return 0, err
+		}
+		// The query sees the item as show would: today's members, and the results that it has.
+		if err := add(jsonl.View(s.cursor.draft.Line(output.Marks{Stale: now.stale, Failed: now.failed}))); err != nil {
+			return 0, err
+		}
+	}
+	// An item that has left must not come back with an answer that was meant to go.
+	for _, state := range s.index.absent {
+		if !state.Gone || s.options.Input != "" {
+			continue
+		}
+		line, err := s.output.Read(state)
+		if err != nil {
+			return 0, err
+		}
+		if err := add(line.Object); err != nil {
+			return 0, err
+		}
+	}
+	return picked, nil
+}
+
+func partsOf(st *step.Step, item gjson.Result) []step.Part {
+	return st.AppendParts(nil, st.Input.Render(item))
+}
+
+func (f *refresh) addQuestions(s *session, item gjson.Result) error {
+	for _, st := range f.steps {
+		parts := partsOf(st, item)
+		for _, part := range parts {
+			stored, err := s.resolver.replies.StoredAt(st, part)
+			if err != nil {
+				return err
+			}
+			if fresh := !f.since.IsZero() && !stored.Before(f.since); fresh || f.questions[part.Key] {
+				continue
+			}
+			f.questions[part.Key] = true
+			f.keys = append(f.keys, slices.Compact([]cache.Key{part.Key, st.Format1Key(part)})...)
+			f.failureKeys = append(f.failureKeys, st.FailureKey(part.Key), st.Format1FailureKey(part))
+		}
+		if _, err := f.addCopies(s, st, parts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addCopies reports whether any of the parts is forgotten. If so, a copy of their whole result must go too.
+func (f *refresh) addCopies(s *session, st *step.Step, parts []step.Part) (forgotten bool, err error) {
+	if !slices.ContainsFunc(parts, func(part step.Part) bool { return f.questions[part.Key] }) {
+		return false, nil
+	}
+	entries, err := s.store.Get(st.Fingerprint(parts), st.Format1Fingerprint(parts))
+	for _, entry := range entries {
+		if entry.Exists() {
+			f.keys = append(f.keys, entry.Key)
+		}
+	}
+	return true, err
+}
+
+// disownLines marks stale every line that has one of the answers, whether or not its item was picked.
+func (f *refresh) disownLines(s *session) error {
+	for i := range s.index.items {
+		it := &s.index.items[i]
+		disowned, err := f.disown(s, &it.line)
+		if err != nil {
+			return err
+		}
+		it.done = it.done && !disowned
+	}
+	for i := range s.index.absent {
+		if _, err := f.disown(s, &s.index.absent[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *refresh) disown(s *session, state *output.State) (disowned bool, err error) {
+	line, err := s.output.Read(*state)
+	if err != nil {
+		return false, err
+	}
+	amendment := output.Amendment{Stale: true}
+	for _, st := range s.plan.steps {
+		forgotten, err := f.addCopies(s, st, partsOf(st, line.Object))
+		if err != nil {
+			return false, err
+		}
+		if forgotten && state.Exists() {
+			amendment.Disown = append(amendment.Disown, st.Name)
+		}
+	}
+	if amendment.Disown == nil || s.readOnly {
+		return amendment.Disown != nil, nil
+	}
+	return true, s.amend(state, amendment)
+}

@@ -1,0 +1,217 @@
+package transform
+
+import (
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"thresh/cache"
+	"thresh/transform/api"
+	"thresh/transform/failures"
+	"thresh/transform/output"
+	"thresh/transform/replies"
+	"thresh/transform/schedule"
+	"thresh/transform/step"
+)
+
+// resolver finds what is known of a step's result for an input, from the cache, the output and the failure log.
+type resolver struct {
+	replies     *replies.Reader
+	log         *failures.Log
+	now         time.Time
+	retryFailed bool
+	// forgotten are questions to be taken as never asked, for the forecast of a refresh.
+	forgotten map[cache.Key]bool
+	// steps has what the lookups have shown of each.
+	steps []stepEvidence
+
+	reused resolution
+}
+
+// resolution is what is known of a step's result for one input.
+type resolution struct {
+	// result is JSON, or "" if it is not known. The stamp is zero if the input was blank.
+	result string
+	stamp  output.Stamp
+
+	// parts is empty if the input was blank. stored has an element for each.
+	parts  []step.Part
+	stored []replies.Stored
+}
+
+// rejected reports whether the step does not accept a reply that it has.
+func (r *resolution) rejected() bool {
+	return slices.ContainsFunc(r.stored, func(s replies.Stored) bool { return s.Failure != nil })
+}
+
+func (r *resolution) takeWhole(result string, answered time.Time) {
+	r.result = result
+	r.stamp.Answered = answered
+	for i := range r.stored {
+		r.stored[i].Result = result
+	}
+}
+
+// resolve looks for a step's result. old is the item's line, if it has one. The answer is good until the next call.
+func (rv *resolver) resolve(s *step.Step, input string, old output.Line) (*resolution, error) {
+	r := &rv.reused
+	*r = resolution{parts: s.AppendParts(r.parts[:0], input), stored: r.stored[:0]}
+	if len(r.parts) == 0 {
+		if s.Config.Optional {
+			r.result = "null"
+		}
+		return r, nil
+	}
+	for range r.parts {
+		r.stored = append(r.stored, replies.Stored{})
+	}
+	r.stamp = output.Stamp{Fingerprint: s.Fingerprint(r.parts), Rules: s.RulesTag()}
+	forgotten := rv.isForgotten(r.parts...)
+
+	// A line that was judged by these very rules needs no cache.
+	if stamp := old.Stamp(s.Name); stamp.Fingerprint == r.stamp.Fingerprint && stamp.Rules == r.stamp.Rules {
+		if !forgotten && rv.takeFromLine(r, s, old, s.Name) {
+			return r, nil
+		}
+	}
+	if err := rv.takeFromReplies(r, s); err != nil || r.result != "" || r.rejected() || forgotten {
+		return r, err
+	}
+	return r, rv.takeCopy(r, s, old)
+}
+
+func (rv *resolver) isForgotten(parts ...step.Part) bool {
+	return rv.forgotten != nil && slices.ContainsFunc(parts, func(p step.Part) bool { return rv.forgotten[p.Key] })
+}
+
+func (rv *resolver) takeFromLine(r *resolution, s *step.Step, line output.Line, name string) bool {
+	answered := line.Stamp(name).Answered
+	if !s.Expired(answered, rv.now) {
+		r.takeWhole(line.Result(name), answered)
+	}
+	return r.result != ""
+}
+
+func (rv *resolver) takeFromReplies(r *resolution, s *step.Step) (err error) {
+	complete := true
+	for i, part := range r.parts {
+		stored := &r.stored[i]
+		if !rv.isForgotten(part) {
+			if *stored, err = rv.replies.Lookup(s, part); err != nil {
+				return err
+			}
+		}
+		if stored.Result == "" {
+			complete = false
+			continue
+		}
+		rv.steps[s.Position].noteResult(stored.Time)
+		if r.stamp.Answered.IsZero() || stored.Time.Before(r.stamp.Answered) {
+			r.stamp.Answered = stored.Time
+		}
+	}
+	if complete {
+		r.result = s.Assemble(r.parts, func(i int) string { return r.stored[i].Result })
+	}
+	return nil
+}
+
+// takeCopy uses a result whose reply is no longer stored, rather than buy it again.
+func (rv *resolver) takeCopy(r *resolution, s *step.Step, old output.Line) error {
+	fingerprints := []cache.Key{r.stamp.Fingerprint, s.Format1Fingerprint(r.parts)}
+	for _, fingerprint := range fingerprints {
+		if name := old.StepWith(fingerprint); name != "" && rv.takeFromLine(r, s, old, name) {
+			return nil
+		}
+	}
+	copied, err := rv.replies.LookupCopy(s, fingerprints...)
+	if copied.Result != "" {
+		r.takeWhole(copied.Result, copied.Time)
+	}
+	return err
+}
+
+// recordOf returns what the log has for a part, or nil. It forgives what must be tried again.
+func (rv *resolver) recordOf(s *step.Step, part step.Part) (record *failures.Record, err error) {
+	if rv.log.Empty() {
+		return nil, nil
+	}
+	key := s.FailureKey(part.Key)
+	if record = rv.log.Get(key); record == nil {
+		record, err = rv.log.Move(s.Format1FailureKey(part), key)
+	}
+	if record == nil || err != nil || rv.isForgotten(part) {
+		return nil, err
+	}
+	hasMoreTime := record.TimeoutMs > 0 && s.Config.Timeout.Std().Milliseconds() > record.TimeoutMs
+	if record.Permanent && !record.Fresh && (rv.retryFailed || hasMoreTime) {
+		err = rv.log.Forgive(record)
+	}
+	return record, err
+}
+
+// obstacle returns why the parts that have no result must not be asked in this run, or nil.
+func (rv *resolver) obstacle(s *step.Step, r *resolution) (*failures.Record, error) {
+	if len(r.parts) == 0 {
+		return rv.steps[s.Position].blankInput(s), nil
+	}
+	for i, part := range r.parts {
+		if r.stored[i].Result != "" {
+			continue
+		}
+		if record, err := rv.obstacleTo(s, part, r.stored[i]); record != nil || err != nil {
+			return record, err
+		}
+	}
+	return nil, nil
+}
+
+func (rv *resolver) obstacleTo(s *step.Step, part step.Part, stored replies.Stored) (*failures.Record, error) {
+	record, err := rv.recordOf(s, part)
+	if err != nil || record != nil && (record.Fresh || record.Permanent) {
+		return record, err
+	}
+	if failure := stored.Failure; failure != nil {
+		// A reply is not bought again on first sight of what the step makes of it, as the step may be at fault.
+		firstSight := record == nil && !rv.retryFailed
+		// Nor ever one that was good, while no other has a result either.
+		onceGood := stored.Accepted && (record == nil || !record.Forgiven)
+		switch lacksResult := failure.Cause == api.MissingResult || failure.Cause == api.MissingList; {
+		case lacksResult && (firstSight || onceGood):
+			rv.steps[s.Position].noteNoResult(s.FailureKey(part.Key), stored)
+			return rv.record(s, part.Key, failure)
+		case failure.Reason.Permanent() && firstSight:
+			return rv.record(s, part.Key, failure)
+		}
+	}
+	if failure := s.Unsendable(part); failure != nil {
+		return failures.Local(s.Name, failure), nil
+	}
+	return nil, nil
+}
+
+// record notes that a question has failed for this run.
+func (rv *resolver) record(s *step.Step, question cache.Key, failure *api.Failure) (*failures.Record, error) {
+	return rv.log.Add(s.FailureKey(question), s.Name, failure, s.Config.Timeout.Std())
+}
+
+// question returns a part as the scheduler needs it. Its obstacle must have been looked for.
+func (rv *resolver) question(s *step.Step, part step.Part) *schedule.Question {
+	q := &schedule.Question{
+		Key: part.Key, Text: part.Text, Load: loadOf(part), Alone: s.Endpoint.Parser.SendsAlone(part.Text),
+	}
+	if rv.log.Empty() {
+		return q
+	}
+	if record := rv.log.Get(s.FailureKey(part.Key)); record != nil {
+		q.Blamed = record.Strikes > 0
+		q.BlamedStatus = record.BlamedStatus
+	}
+	return q
+}
+
+func loadOf(part step.Part) schedule.Load {
+	return schedule.Load{
+		Bytes: part.Bytes, Characters: utf8.RuneCountInString(part.Text), Tokens: api.EstimateTokens(part.Text),
+	}
+}

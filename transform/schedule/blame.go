@@ -1,0 +1,126 @@
+package schedule
+
+import (
+	"slices"
+
+	"thresh/transform/api"
+)
+
+// An unexplained failure is an input's own only if others succeeded around it.
+//
+// A success that was sent after the failure came back shows that at once. The
+// rest is known when the run ends, from the failures that no success followed:
+// a few of those are bad inputs that happened to come last, and more are an outage.
+
+// MostTrailing is how many failures may end a run without being taken for an outage.
+const MostTrailing = 2
+
+// history places a question's failures among its lane's calls, by their numbers.
+type history struct {
+	// first is the first failed call that it was in, and firstAlone the first in which it failed by itself.
+	first, firstAlone int
+	// startedByLast is how many calls had started when its latest failure came back.
+	startedByLast int
+	// besideSuccess means that it failed in a reply that answered others.
+	besideSuccess bool
+}
+
+// evidence is what a lane has seen of its API in this run.
+type evidence struct {
+	started int
+	// lastSuccess is the highest number of a call that brought a result; 0 if none did.
+	lastSuccess int
+	// hadResult means that the step has had one in any run.
+	hadResult bool
+	// tripped means that the breaker stopped the lane.
+	tripped bool
+	// undecided have been given up, and unfinished abandoned, after an unexplained failure.
+	undecided, unfinished []*Question
+}
+
+func (e *evidence) failed(q *Question, call *Call, besideSuccess bool) {
+	h := &q.history
+	if h.first == 0 {
+		h.first = call.number
+	}
+	if h.firstAlone == 0 && call.alone() {
+		h.firstAlone = call.number
+	}
+	h.startedByLast = e.started
+	// An input that was left out of a reply, and has no result alone either, has failed in one way.
+	h.besideSuccess = besideSuccess || h.besideSuccess && q.Failure.Cause == api.MissingResult
+}
+
+// succeeded notes a call that brought a result, and returns the questions that this puts the blame on.
+func (e *evidence) succeeded(call *Call) (blamed []*Question) {
+	e.hadResult = true
+	e.lastSuccess = max(e.lastSuccess, call.number)
+	for len(e.undecided) > 0 && e.undecided[0].history.startedByLast < call.number {
+		blamed = append(blamed, e.undecided[0])
+		e.undecided = e.undecided[1:]
+	}
+	return blamed
+}
+
+// gaveUp notes a question that has had all of its tries, and reports whether the blame is already its own.
+func (e *evidence) gaveUp(q *Question) (blamed bool) {
+	if !q.Failure.Unexplained() {
+		return false
+	}
+	if !q.history.besideSuccess {
+		e.undecided = append(e.undecided, q)
+	}
+	return q.history.besideSuccess
+}
+
+func (e *evidence) abandoned(q *Question) {
+	if q.Failure.Unexplained() {
+		e.unfinished = append(e.unfinished, q)
+	}
+}
+
+// failsAsBefore reports whether a question fails in the way that an earlier run blamed it for.
+func failsAsBefore(q *Question) bool {
+	return q.Blamed && q.Failure.Unexplained() && q.Failure.Status == q.BlamedStatus
+}
+
+// failsByItself reports whether a question's failures say nothing more about the API.
+func (e *evidence) failsByItself(q *Question) bool {
+	outlived := q.history.firstAlone > 0 && e.lastSuccess > q.history.firstAlone
+	return failsAsBefore(q) || outlived && q.Failure.Unexplained()
+}
+
+// trails reports whether nothing speaks against a question's failure being the start of an outage.
+func (e *evidence) trails(q *Question) bool {
+	// That the rest of its batch got through counts only if the API then kept working.
+	return !e.failsByItself(q) && (e.tripped || e.lastSuccess < q.history.first || e.lastSuccess == 0)
+}
+
+// conclude returns the questions to blame. If an outage ended the run with a 403, it returns that too.
+func (e *evidence) conclude() (blamed []*Question, forbidden *api.Failure) {
+	trailing := slices.Concat(e.undecided, e.unfinished)
+	trailing = slices.DeleteFunc(trailing, func(q *Question) bool { return !e.trails(q) })
+	few := len(trailing) <= MostTrailing
+	outage := len(trailing) > 0 && (e.lastSuccess == 0 || !few)
+
+	// A no-match in the API's usual form is evidence in itself that the API works.
+	noMatchCounts := !e.tripped && (e.lastSuccess > 0 || e.hadResult && few)
+	for _, q := range e.undecided {
+		noMatch := q.Failure.Cause == api.MissingResult && q.Failure.WellFormed
+		if !outage || noMatch && noMatchCounts {
+			blamed = append(blamed, q)
+		}
+	}
+	// One or two bad inputs can trip the breaker with their retries alone.
+	for _, q := range e.unfinished {
+		if !outage && e.tripped && q.history.firstAlone > 0 {
+			blamed = append(blamed, q)
+		}
+	}
+	for _, q := range trailing {
+		if outage && q.Failure.Cause == api.Forbidden {
+			forbidden = q.Failure
+		}
+	}
+	return blamed, forbidden
+}

@@ -1,0 +1,134 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"thresh/pipeline"
+	"thresh/pipeline/pace"
+)
+
+const (
+	// MaxConcurrency bounds a step's calls in flight, whatever the job says.
+	MaxConcurrency = 4096
+	// unprovenConcurrency bounds what is sent to an API that has not yet answered.
+	unprovenConcurrency = 16
+)
+
+// Next returns a call that must start now or, if there is none, when to ask
+// again; the zero time means not before something else happens. While more
+// questions may be added, a batch that is not full waits for them.
+func (s *Scheduler) Next(now time.Time, moreComing bool) (call *Call, wake time.Time) {
+	// Later steps go first, so that items finish.
+	for _, l := range slices.Backward(s.lanes) {
+		mayGrow := moreComing || slices.ContainsFunc(s.lanes[:l.position], (*lane).busy)
+		call, due := s.next(l, now, mayGrow)
+		if call != nil {
+			return call, time.Time{}
+		}
+		wake = pace.Sooner(wake, due)
+	}
+	return nil, wake
+}
+
+func (l *lane) width() int {
+	switch {
+	case l.breaker.open():
+		return 1
+	case !l.breaker.answered:
+		return min(l.policy.Concurrency, unprovenConcurrency)
+	}
+	return min(l.policy.Concurrency, MaxConcurrency)
+}
+
+func (s *Scheduler) next(l *lane, now time.Time, mayGrow bool) (call *Call, due time.Time) {
+	opens, open := l.gate.Opens()
+	if l.queue.empty() || !open || l.inFlight >= l.width() {
+		return nil, due
+	}
+	opens = pace.Later(opens, l.breaker.resume)
+	if opens.After(now) {
+		return nil, s.await(l, now, opens)
+	}
+	if l.breaker.open() {
+		call, due = l.queue.probe(now, l.breaker.probes)
+	} else {
+		call, due = l.queue.next(now, mayGrow)
+	}
+	if call == nil {
+		return nil, due
+	}
+	if !s.afford(l, call, now) {
+		return nil, wakeIfStopped(l, now)
+	}
+	due = l.tokens.Opens(l.policy.PromptTokens + loadOf(call.Questions).Tokens)
+	if due.After(now) {
+		l.queue.first(call)
+		return nil, due
+	}
+	return s.start(l, call, now), wakeIfStopped(l, now)
+}
+
+// wakeIfStopped has the owner come back at once, as later lanes need no longer wait for this one.
+func wakeIfStopped(l *lane, now time.Time) time.Time {
+	if l.stopped {
+		return now
+	}
+	return time.Time{}
+}
+
+// await returns when a shut lane opens, unless its host asks for too long a wait.
+func (s *Scheduler) await(l *lane, now, opens time.Time) time.Time {
+	if err := l.gate.Pause(now, l.gate.PausedUntil().Sub(now), l.policy.Retry); err != nil {
+		s.stop(l, l.rateLimited("its rate-limit headers say that no request is left", err))
+		return now
+	}
+	return opens
+}
+
+// start returns the call, or nil if its cost could not be recorded.
+func (s *Scheduler) start(l *lane, call *Call, now time.Time) *Call {
+	total := loadOf(call.Questions)
+	call.reserved = l.policy.WorstCase(total)
+	if err := s.budget.Add(now, call.reserved); err != nil {
+		l.queue.first(call)
+		s.Stop(err)
+		return nil
+	}
+	l.evidence.started++
+	call.Lane = l.position
+	call.number = l.evidence.started
+	call.started = now
+	call.probe = l.breaker.open()
+	l.gate.Start(now, l.policy.Pace)
+	l.tokens.Spend(now, l.policy.PromptTokens+total.Tokens)
+	l.inFlight++
+	return call
+}
+
+// afford reports whether the budget allows the call, which it may first cut
+// down. If not, the call is back in its queue, or its lane has stopped.
+func (s *Scheduler) afford(l *lane, call *Call, now time.Time) bool {
+	exceeded := func(total Load) string { return s.budget.Exceeded(now, l.policy.WorstCase(total)) }
+	limit := exceeded(loadOf(call.Questions))
+	if limit == "" {
+		return true
+	}
+	// What is in flight may turn out cheaper than its worst case.
+	if slices.ContainsFunc(s.lanes, func(other *lane) bool { return other.inFlight > 0 }) {
+		l.queue.first(call)
+		return false
+	}
+	count, total := 0, call.Questions[0].Load
+	for exceeded(total) == "" {
+		count++
+		total = total.plus(call.Questions[count].Load)
+	}
+	if count == 0 {
+		l.queue.first(call)
+		s.stop(l, pipeline.Stopf(pipeline.RetryLater, "budget", "%s is reached; %s", limit, s.budget.Renews(now)))
+		return false
+	}
+	l.queue.cut(call, count)
+	return true
+}

@@ -1,0 +1,171 @@
+package schedule
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"thresh/pipeline/pace"
+)
+
+// queue holds a step's questions until they are sent.
+type queue struct {
+	policy     *Policy
+	fresh      []*Question
+	freshBytes int
+	// again holds calls that have failed or been split, by the time that they are due.
+	again     []*Call
+	sizes     sizeLimits
+	allowance allowance
+}
+
+func pieceOf(questions ...*Question) *Call { return &Call{Questions: questions, piece: true} }
+
+func (q *queue) add(question *Question) {
+	q.fresh = append(q.fresh, question)
+	q.freshBytes += question.Bytes
+}
+
+// putBack returns questions to the front, to be batched anew.
+func (q *queue) putBack(questions []*Question) {
+	q.fresh = slices.Concat(questions, q.fresh)
+	q.freshBytes += loadOf(questions).Bytes
+}
+
+// cut leaves a call its first count questions, and puts the others back.
+func (q *queue) cut(call *Call, count int) {
+	q.putBack(call.Questions[count:])
+	call.Questions = call.Questions[:count:count]
+}
+
+// later schedules a call, behind those due no later.
+func (q *queue) later(call *Call, due time.Time) {
+	call.notBefore = due
+	at := sort.Search(len(q.again), func(i int) bool { return q.again[i].notBefore.After(due) })
+	q.again = slices.Insert(q.again, at, call)
+}
+
+// first schedules a call ahead of all.
+func (q *queue) first(call *Call) {
+	call.notBefore = time.Time{}
+	q.again = slices.Insert(q.again, 0, call)
+}
+
+func (q *queue) empty() bool { return len(q.fresh)+len(q.again) == 0 }
+
+// full reports whether more questions would only take up memory. A full queue
+// has a whole batch or a retry, so it never waits for more.
+func (q *queue) full() bool {
+	return len(q.fresh) >= 2*q.policy.BatchSize+64 ||
+		q.freshBytes >= 2*q.policy.BatchBytes+1<<20 ||
+		len(q.again) >= 1024
+}
+
+// sendsAlone reports whether a question is likely to sink any batch that it joins.
+func (q *queue) sendsAlone(question *Question) bool {
+	return question.Alone || question.Blamed || q.sizes.suspect(question)
+}
+
+// fits reports whether a batch of that load may be sent.
+func (q *queue) fits(l Load) bool {
+	p := q.policy
+	withinTokens := p.TokensPerMinute == 0 || p.PromptTokens+l.Tokens <= p.TokensPerMinute
+	return p.Overhead+l.Bytes <= p.BatchBytes && q.sizes.allows(l) && withinTokens
+}
+
+// batch takes the next batch of fresh questions. If it may grow, it waits until it is full.
+func (q *queue) batch(mayGrow bool) *Call {
+	most := q.allowance.limit(q.policy.BatchSize)
+	count, total := 0, Load{}
+	for ; count < len(q.fresh) && count < most; count++ {
+		next := q.fresh[count]
+		if q.sendsAlone(next) {
+			return q.takeFresh(count)
+		}
+		if count > 0 && !q.fits(total.plus(next.Load)) {
+			break
+		}
+		total = total.plus(next.Load)
+	}
+	hasRoom := count == len(q.fresh) && count < most && q.fits(total)
+	if count == 0 || mayGrow && hasRoom {
+		return nil
+	}
+	call := &Call{Questions: slices.Clone(q.fresh[:count])}
+	clear(q.fresh[:count])
+	q.fresh = q.fresh[count:]
+	q.freshBytes -= total.Bytes
+	return call
+}
+
+func (q *queue) takeFresh(position int) *Call {
+	question := q.fresh[position]
+	q.fresh = slices.Delete(q.fresh, position, position+1)
+	q.freshBytes -= question.Bytes
+	return &Call{Questions: []*Question{question}}
+}
+
+// next takes the call to send now, or says when one will be due.
+func (q *queue) next(now time.Time, mayGrow bool) (call *Call, due time.Time) {
+	if len(q.again) > 0 {
+		due = q.again[0].notBefore
+	}
+	if len(q.again) == 0 || due.After(now) {
+		return q.batch(mayGrow), due
+	}
+	call = q.again[0]
+	q.again = q.again[1:]
+	if most := q.allowance.limit(q.policy.BatchSize); len(call.Questions) > most {
+		q.cut(call, most)
+	}
+	return call, due
+}
+
+// probe takes one question from far down the queue, as unlike those that have been failing as can be had.
+func (q *queue) probe(now time.Time, number int) (call *Call, due time.Time) {
+	if len(q.fresh) > 0 {
+		return q.takeFresh(len(q.fresh) - 1), due
+	}
+	for _, batch := range slices.Backward(q.again) {
+		if !batch.alone() && !batch.notBefore.After(now) {
+			at := pace.Spread(number, len(batch.Questions))
+			call = pieceOf(batch.Questions[at])
+			batch.Questions = without(batch.Questions, at)
+			return call, due
+		}
+	}
+	return q.next(now, false)
+}
+
+func without(questions []*Question, position int) []*Question {
+	return slices.Concat(questions[:position], questions[position+1:])
+}
+
+// halve schedules the two halves of a call.
+func (q *queue) halve(call *Call, due time.Time, forSize bool) {
+	for questions := range slices.Chunk(call.Questions, (len(call.Questions)+1)/2) {
+		half := pieceOf(questions...)
+		half.halved = forSize
+		q.later(half, due)
+	}
+}
+
+// drain empties the queue and returns its questions.
+func (q *queue) drain() []*Question {
+	questions := q.fresh
+	for _, call := range q.again {
+		questions = append(questions, call.withRest()...)
+	}
+	q.fresh = nil
+	q.freshBytes = 0
+	q.again = nil
+	return questions
+}
+
+// withRest returns the call's questions and those held behind it.
+func (c *Call) withRest() []*Question {
+	if c.rest == nil {
+		return c.Questions
+	}
+	return slices.Concat(c.Questions, c.rest.Questions)
+}

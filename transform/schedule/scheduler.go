@@ -1,0 +1,151 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"thresh/pipeline"
+	"thresh/pipeline/pace"
+	"thresh/transform/budget"
+)
+
+// Budget is asked before each call, and told what each may cost and then what it did.
+type Budget interface {
+	// Exceeded names the cap that spending more would pass, or returns "".
+	Exceeded(now time.Time, more budget.Charge) string
+	// Renews says when a spent budget can be used again.
+	Renews(now time.Time) string
+	Add(at time.Time, charge budget.Charge) error
+}
+
+// Scheduler has a lane for each step, in the order that answers pass through them.
+type Scheduler struct {
+	lanes  []*lane
+	budget Budget
+	events []Event
+	// outcome is the gravest reason for which anything was stopped.
+	outcome error
+}
+
+// lane is one step at work.
+type lane struct {
+	position int
+	policy   *Policy
+	queue    queue
+	breaker  breaker
+	evidence evidence
+	gate     *pace.Gate
+	tokens   pace.TokenWindow
+	inFlight int
+	stopped  bool
+}
+
+func (l *lane) busy() bool { return l.inFlight > 0 || !l.queue.empty() }
+
+// New returns a scheduler with a lane for each policy.
+func New(policies []*Policy, budget Budget) *Scheduler {
+	s := &Scheduler{budget: budget}
+	gates := map[string]*pace.Gate{}
+	for position, policy := range policies {
+		if gates[policy.Host] == nil {
+			gates[policy.Host] = &pace.Gate{}
+		}
+		s.lanes = append(s.lanes, &lane{
+			position: position,
+			policy:   policy,
+			queue:    queue{policy: policy},
+			gate:     gates[policy.Host],
+			tokens:   pace.TokenWindow{PerMinute: policy.TokensPerMinute},
+		})
+	}
+	return s
+}
+
+// Add queues a question in a lane that has not stopped.
+func (s *Scheduler) Add(lane int, q *Question) { s.lanes[lane].queue.add(q) }
+
+// NoteResult says that a lane's step has had a result, if only in an earlier run.
+func (s *Scheduler) NoteResult(lane int) { s.lanes[lane].evidence.hadResult = true }
+
+// Events returns what has happened since it was last called.
+func (s *Scheduler) Events() []Event {
+	events := s.events
+	s.events = nil
+	return events
+}
+
+func (s *Scheduler) emit(kind EventKind, l *lane, questions ...*Question) {
+	for _, q := range questions {
+		s.events = append(s.events, Event{kind, l.position, q})
+	}
+}
+
+// Idle reports whether nothing is queued or in flight.
+func (s *Scheduler) Idle() bool { return !slices.ContainsFunc(s.lanes, (*lane).busy) }
+
+// Full reports whether more questions would only take up memory.
+func (s *Scheduler) Full() bool {
+	return slices.ContainsFunc(s.lanes, func(l *lane) bool { return l.queue.full() })
+}
+
+// Stopped reports whether a lane sends no more.
+func (s *Scheduler) Stopped(lane int) bool { return s.lanes[lane].stopped }
+
+// Probing reports whether a lane is testing a failing API, for which it wants
+// a question unlike those that it has. The number counts its probes.
+func (s *Scheduler) Probing(lane int) (number int, probing bool) {
+	b := &s.lanes[lane].breaker
+	return b.probes, b.open()
+}
+
+// Waiting says what holds the calls up beyond their pace, and until when.
+func (s *Scheduler) Waiting() (what string, until time.Time) {
+	for _, l := range s.lanes {
+		if paused := l.gate.PausedUntil(); !l.queue.empty() && paused.After(until) {
+			what, until = "the rate limit", paused
+		}
+		if l.breaker.resume.After(until) && !l.stopped {
+			what, until = "the API to recover", l.breaker.resume
+		}
+	}
+	return what, until
+}
+
+// Outcome returns the gravest reason for which anything was stopped, or nil.
+func (s *Scheduler) Outcome() error { return s.outcome }
+
+// Stop ends all sending. Calls in flight must still be finished.
+func (s *Scheduler) Stop(reason error) { s.stop(s.lanes[len(s.lanes)-1], reason) }
+
+// stop ends sending by a lane, and by those before it, whose answers could not be used.
+// Later lanes go on, to finish what has got past it.
+func (s *Scheduler) stop(last *lane, reason error) {
+	s.outcome = pipeline.GraverError(s.outcome, reason)
+	for _, l := range s.lanes[:last.position+1] {
+		l.stopped = true
+		s.abandon(l)
+	}
+}
+
+// abandon empties a lane. Questions that were refused carry the reason, unless that was their batch's alone.
+func (s *Scheduler) abandon(l *lane) {
+	for _, q := range l.queue.drain() {
+		if q.Failure == nil || q.Failure.Reason.Permanent() {
+			s.emit(Unsent, l, q)
+			continue
+		}
+		l.evidence.abandoned(q)
+		s.emit(Failed, l, q)
+	}
+}
+
+// Conclude decides the blame for what is still unexplained, once no more calls will be made.
+func (s *Scheduler) Conclude() {
+	for _, l := range s.lanes {
+		blamed, forbidden := l.evidence.conclude()
+		s.emit(Blamed, l, blamed...)
+		if forbidden != nil {
+			s.stop(l, l.keyRefused(forbidden))
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package transform
+
+import (
+	"thresh/cache"
+	"thresh/cache/bolt"
+	"thresh/pipeline"
+	"thresh/transform/step"
+)
+
+// KeysInUse returns the keys of the entries that the current input needs. It
+// refuses an input that is too damaged, or has shrunk too far, to be trusted with that.
+func (p *Plan) KeysInUse(store *bolt.Store, options Options) (used map[cache.Key]bool, err error) {
+	for _, st := range p.steps {
+		if err := st.Endpoint.UnsetSecret(); err != nil {
+			return nil, err // some answers may still be stored under a key that has it
+		}
+	}
+	s := p.newSession(options, p.config.NewSummary(options), true)
+	defer func() { _ = s.close() }()
+	if err := s.open(store); err != nil {
+		return nil, err
+	}
+	if bad := s.index.badLines; len(bad) > 0 {
+		return nil, pipeline.Errorf(pipeline.BadData, "cannot tell which answers are in use: %s", bad[0].Message)
+	}
+	if err := s.checkShrinkage(); err != nil {
+		return nil, err
+	}
+	if len(s.index.items) == 0 && !options.Accept {
+		return nil, pipeline.Errorf(pipeline.BadData, "nothing was pruned; to erase every answer, add --accept")
+	}
+	used = map[cache.Key]bool{}
+	var failed error
+	keep := func(st *step.Step, found *resolution) {
+		used[found.stamp.Fingerprint] = true
+		used[st.Format1Fingerprint(found.parts)] = true
+		for _, part := range found.parts {
+			// A result that came from the item's line has not shown which entries it needs.
+			stored, err := s.resolver.replies.Lookup(st, part)
+			if err != nil {
+				failed = err
+			}
+			for _, key := range append(stored.Needs, part.Key) {
+				used[key] = true
+			}
+		}
+	}
+	for i := 0; i < len(s.index.items) && failed == nil; i++ {
+		if _, err := s.walkToEnd(&s.index.items[i], keep); err != nil {
+			return nil, err
+		}
+	}
+	return used, failed
+}
