@@ -98,13 +98,15 @@ func TestAFullDiskStopsTheBuying(t *testing.T) {
 	for name, padding := range map[string]int{"the cache fills": 0, "the output fills": 20_000} {
 		t.Run(name, func(t *testing.T) {
 			p, api := parallel(t), serve(t, upper)
+			text, pad := strings.Repeat("t", 2000), strings.Repeat("p", padding)
 			var input strings.Builder
 			for id := 1; id <= 300; id++ {
-				fmt.Fprintf(&input, "{\"id\":%d,\"text\":\"%d%s\",\"pad\":\"%s\"}\n", id, id, strings.Repeat("t", 2000), strings.Repeat("p", padding))
+				fmt.Fprintf(&input, "{\"id\":%d,\"text\":\"%d%s\",\"pad\":\"%s\"}\n", id, id, text, pad)
 			}
 			p.write("in.jsonl", input.String())
 			p.steps(step(api, "concurrency: 4"))
-			p.startProgram("bash", "-c", `ulimit -f 256; exec "$0" transform job.yaml`, binary).exits(1).says("too large")
+			const limited = `ulimit -f 256; exec "$0" transform job.yaml`
+			p.startProgram("bash", "-c", limited, binary).exits(1).says("too large")
 			atMost(t, "calls beyond the lines written", api.seen()-len(p.lines("output.jsonl")), 12)
 			p.transform(0)
 			p.checkOutput(300)

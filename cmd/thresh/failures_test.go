@@ -21,10 +21,19 @@ func TestOneBadDocumentCostsOnlyItself(t *testing.T) {
 		{"10th too large", map[int]string{10: huge}, failing(413, holding("huge")), nil, 0, 119, 6, "too_large"},
 		{"110th too large", map[int]string{110: huge}, failing(413, holding("huge")), nil, 0, 119, 6, "too_large"},
 		{"10th has no text", map[int]string{10: " "}, upper, nil, 0, 119, 3, "no_text"},
-		{"rate limit persists", nil, failing(429, always), []string{"retries: 0", "concurrency: 1"}, 75, 0, 1, "rate_limit"},
+		{
+			"rate limit persists", nil, failing(429, always),
+			[]string{"retries: 0", "concurrency: 1"}, 75, 0, 1, "rate_limit",
+		},
 		{"an unexplained 400", map[int]string{10: "odd"}, failing(400, holding("odd")), nil, 75, 119, 18, "api_error"},
-		{"an unexplained 400, one at a time", map[int]string{1: "odd"}, failing(400, holding("odd")), []string{"concurrency: 1"}, 75, 119, 18, "api_error"},
-		{"a short item too large", map[int]string{10: "odd"}, failing(413, holding("odd")), nil, 0, 119, 18, "too_large"},
+		{
+			"an unexplained 400, one at a time", map[int]string{1: "odd"}, failing(400, holding("odd")),
+			[]string{"concurrency: 1"}, 75, 119, 18, "api_error",
+		},
+		{
+			"a short item too large", map[int]string{10: "odd"}, failing(413, holding("odd")),
+			nil, 0, 119, 18, "too_large",
+		},
 		{"a 500 for one item", map[int]string{10: "odd"}, failing(500, holding("odd")), nil, 75, 119, 24, "api_error"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -47,7 +56,8 @@ func TestPermanentFailuresWaitForAnEdit(t *testing.T) {
 	p.steps(step(api, batchOf50))
 	p.transform(0).has("done=98 failed=2")
 	p.transform(0).has("failed=2 permanent=2 requests=0")
-	equal(t, "failures", p.column("failures.jsonl", "[id,step,reason,permanent]"), `[3,"loud","no_text",true],[7,"loud","too_large",true]`)
+	failures := p.column("failures.jsonl", "[id,step,reason,permanent]")
+	equal(t, "failures", failures, `[3,"loud","no_text",true],[7,"loud","too_large",true]`)
 	p.transform(0, "--retry-failed").has("requests=1")
 	p.items(100, nil)
 	p.transform(0).has("done=100 requests=1")
@@ -98,7 +108,14 @@ func TestWhatFailsEveryItemStopsTheRun(t *testing.T) {
 	for _, c := range []struct {
 		status, exit, mostCalls int
 		reason                  string
-	}{{500, 75, 40, "api_error"}, {404, 75, 40, "api_error"}, {400, 75, 40, "api_error"}, {200, 75, 40, "api_error"}, {401, 77, 8, "auth"}, {402, 77, 8, "quota"}} {
+	}{
+		{500, 75, 40, "api_error"},
+		{404, 75, 40, "api_error"},
+		{400, 75, 40, "api_error"},
+		{200, 75, 40, "api_error"},
+		{401, 77, 8, "auth"},
+		{402, 77, 8, "quota"},
+	} {
 		for _, setting := range []string{"concurrency: 8", batchOf50} {
 			t.Run(fmt.Sprint(c.status, setting[:5]), func(t *testing.T) {
 				p, api := parallel(t), serve(t, failing(c.status, always))
@@ -139,8 +156,12 @@ func TestALone4xxBecomesPermanentInThreeRuns(t *testing.T) {
 
 func TestA200ThatIsNoAnswerIsNeverCached(t *testing.T) {
 	for name, body := range map[string]string{
-		"HTML": "<html>busy</html>", "an error": `{"error":"busy","data":[]}`, "too few": `{"data":[]}`, "torn": `{"data":[{"index":0,"result":"X"`,
-		"no result": `{"status":"busy"}`, "nested too deep": strings.Repeat("[", 1<<20),
+		"HTML":             "<html>busy</html>",
+		"an error":         `{"error":"busy","data":[]}`,
+		"too few":          `{"data":[]}`,
+		"torn":             `{"data":[{"index":0,"result":"X"`,
+		"no result":        `{"status":"busy"}`,
+		"nested too deep":  strings.Repeat("[", 1<<20),
 		"repeated indexes": `{"data":[{"index":0,"result":"X"},{"index":0,"result":"X"},{"index":1,"result":"X"}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -156,7 +177,11 @@ func TestA200ThatIsNoAnswerIsNeverCached(t *testing.T) {
 }
 
 func TestAPaidAnswerCountsOnceItsPathIsCorrected(t *testing.T) {
-	for _, c := range [][2]string{{"result: wrong", "result: result"}, {"batch: {results: wrong}", batchOf50}, {"batch: {results: data, index: wrong}", batchOf50}} {
+	for _, c := range [][2]string{
+		{"result: wrong", "result: result"},
+		{"batch: {results: wrong}", batchOf50},
+		{"batch: {results: data, index: wrong}", batchOf50},
+	} {
 		p, api := newProject(t), serve(t, upper)
 		p.items(3, nil)
 		p.steps(step(api, c[0]))
@@ -211,9 +236,14 @@ func TestRandomFaults(t *testing.T) {
 				}
 				return 200
 			}
-			api := serve(t, func(x *exchange) { failing(statusOf(x), func(*exchange) bool { return statusOf(x) != 200 })(x) })
+			api := serve(t, func(x *exchange) {
+				refused := func(*exchange) bool { return statusOf(x) != 200 }
+				failing(statusOf(x), refused)(x)
+			})
 			p.items(count, texts)
-			p.steps(step(api, fmt.Sprintf("batch: {size: %d, results: data, index: index}", 1+random.IntN(50)), fmt.Sprint("concurrency: ", 1+random.IntN(8))))
+			batch := fmt.Sprintf("batch: {size: %d, results: data, index: index}", 1+random.IntN(50))
+			concurrency := fmt.Sprint("concurrency: ", 1+random.IntN(8))
+			p.steps(step(api, batch, concurrency))
 			for run := 0; ; run++ {
 				r := p.start("transform", "job.yaml", "--json")
 				if r.wait() == 0 {

@@ -63,7 +63,10 @@ func step(api *server, settings ...string) string {
 	if strings.Contains(strings.Join(settings, "\n"), "batch:") {
 		body = `body: {text: "{{inputs}}"}`
 	}
-	all := withDefaults(settings, "name: loud", "input: text", "url: "+api.URL, body, "result: result", "pace: 0", "backoff: 1ms")
+	defaults := []string{
+		"name: loud", "input: text", "url: " + api.URL, body, "result: result", "pace: 0", "backoff: 1ms",
+	}
+	all := withDefaults(settings, defaults...)
 	return "    - " + strings.Join(all, "\n      ") + "\n"
 }
 
@@ -101,7 +104,8 @@ func (p *project) checkOutput(count int) {
 	p.count("output.jsonl", count)
 	var last int64
 	for _, line := range p.lines("output.jsonl") {
-		if want := strings.ToUpper(strings.TrimSpace(line.Get("text").Str)); line.Get("loud").Str != want || line.Get("id").Int() <= last {
+		want := strings.ToUpper(strings.TrimSpace(line.Get("text").Str))
+		if line.Get("loud").Str != want || line.Get("id").Int() <= last {
 			p.Fatalf("after id %d comes %.300s", last, line.Raw)
 		}
 		last = line.Get("id").Int()

@@ -12,7 +12,8 @@ import (
 
 func TestInputAsUsersHaveIt(t *testing.T) {
 	const table = "id,text\n1,\"one, 一\"\n2,\"12\"\" two\"\n"
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\ttext\r\n1\tone, 一\r\n2\t12\" two\r\n")
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	utf16, _ := encoder.String("id\ttext\r\n1\tone, 一\r\n2\t12\" two\r\n")
 	for name, text := range map[string]string{
 		"bom.jsonl":       "\ufeff" + `{"id":"1","text":"one, 一"}` + "\r\n\r\n  \n" + `{"id": "2", "text": "12\" two"}`,
 		"array.json":      "\ufeff[\n" + `{"id":"1",` + "\n" + `"text":"one, \u4e00"}, {"id":"2","text":"12\" two"}]`,
@@ -49,10 +50,13 @@ func TestALegacyEncodingIsNamedNotGuessed(t *testing.T) {
 
 func TestMembersAreKeptDigitForDigit(t *testing.T) {
 	p, api := parallel(t), serve(t, upper)
-	p.stdin = `{"id":9007199254740993,"text":1.50,"_meta":{"mine":1.0}}` + "\n" + `{"id":9007199254740992,"text":"` + strings.Repeat("a", 5<<20) + `"}` + "\n" + `{"text":"no id"}`
+	p.stdin = `{"id":9007199254740993,"text":1.50,"_meta":{"mine":1.0}}` + "\n" +
+		`{"id":9007199254740992,"text":"` + strings.Repeat("a", 5<<20) + `"}` + "\n" +
+		`{"text":"no id"}`
 	p.steps(step(api))
 	r := p.thresh(0, "transform", "job.yaml", "--input", "-", "--output", "-")
-	if want := `{"id":9007199254740993,"text":1.50,"loud":"1.50","_meta":{"mine":1.0,"transform":{`; !strings.HasPrefix(r.stdout.String(), want) {
+	want := `{"id":9007199254740993,"text":1.50,"loud":"1.50","_meta":{"mine":1.0,"transform":{`
+	if !strings.HasPrefix(r.stdout.String(), want) {
 		t.Errorf("got %.200s", &r.stdout)
 	}
 	p.transform(0, "--input", "-").has("done=3 written=0")
@@ -63,7 +67,9 @@ func TestBadLinesAreReportedAndTheRestGoOn(t *testing.T) {
 	p, api := parallel(t), serve(t, upper)
 	p.write("in.jsonl", strings.Join([]string{
 		`[1]`, `{"id":1,"text":"a"}`, `{"id":2,"text":"torn`, `{"id":1,"text":"other"}`, `{"id": 1, "text": "a"}`,
-		`{"id":3,"text":` + strings.Repeat("[", 12<<20), `{"id":4,"text":"` + strings.Repeat("a", 65<<20) + `"}`, `{"id":5,"text":"b"}`,
+		`{"id":3,"text":` + strings.Repeat("[", 12<<20),
+		`{"id":4,"text":"` + strings.Repeat("a", 65<<20) + `"}`,
+		`{"id":5,"text":"b"}`,
 	}, "\n"))
 	p.steps(step(api))
 	p.transform(65).has("items=7 done=2 failed=5 duplicates=1")
@@ -98,7 +104,9 @@ func TestJobFileMistakesNameTheirLine(t *testing.T) {
 	const transform = "transform:\n  steps:\n    - name: a\n      input: text\n"
 	const request = transform + "      url: %[1]s\n      body: {t: '{{input}}'}\n"
 	for job, want := range map[string][]string{
-		collect + "        title: h1\n  paec: 1s\n":                   {":8:", `unknown key "paec"`, `did you mean "pace"`},
+		collect + "        title: h1\n  paec: 1s\n": {
+			":8:", `unknown key "paec"`, `did you mean "pace"`,
+		},
 		collect + "        title: 'h1['\n":                            {":7:", "not a CSS selector"},
 		collect + "        title: #main\n":                            {":7:", "quotes"},
 		collect + "        title: {xpath: '//h1['}\n":                 {":7:", "not XPath"},
@@ -133,7 +141,8 @@ func TestJobFileMistakesNameTheirLine(t *testing.T) {
 func TestAPhaseNeedsOnlyItsOwnVariables(t *testing.T) {
 	p, api := parallel(t), serve(t, upper)
 	p.items(1, nil)
-	job := "collect:\n  start: ${THRESH_UNSET}\n  pages: {a: {fields: {b: c}}}\ntransform:\n  input: in.jsonl\n  steps:\n" + step(api)
+	job := "collect:\n  start: ${THRESH_UNSET}\n  pages: {a: {fields: {b: c}}}\n" +
+		"transform:\n  input: in.jsonl\n  steps:\n" + step(api)
 	p.write("job.yaml", "\ufeff"+strings.ReplaceAll(job, "\n", "\r\n"))
 	p.transform(0).has("done=1")
 	p.collect(2).says("job.yaml:2", "THRESH_UNSET")

@@ -41,11 +41,18 @@ func morningAfter(p *project) *server {
 func TestStatusAndShow(t *testing.T) {
 	p := parallel(t)
 	site := morningAfter(p)
-	p.thresh(0, "status", "job.yaml").says("5 new", "4 done, 1 failed", "1 × too_large in loud", "1 × http_error in item", "cost 1.00", "collect job.yaml --retry-failed")
-	p.thresh(0, "status", "job.yaml", "--json").has("collect.run.new=5 transform.run.pending=0 transform.failures.0.reason=too_large total.cost=1")
+	p.thresh(0, "status", "job.yaml").
+		says("5 new", "4 done, 1 failed").
+		says("1 × too_large in loud", "1 × http_error in item").
+		says("cost 1.00", "collect job.yaml --retry-failed")
+	p.thresh(0, "status", "job.yaml", "--json").
+		has("collect.run.new=5 transform.run.pending=0").
+		has("transform.failures.0.reason=too_large total.cost=1")
 
-	shown := p.thresh(0, "show", "job.yaml", "--where", "price<-1", "--limit", "2").says("日本語", "[0.1235, 0.5, 0.5, …] (100 numbers)", "first 2").output()
-	equal(t, "filtered items or control characters are shown", strings.Contains(shown, "calc") || strings.Contains(shown, "\x1b"), false)
+	filtered := p.thresh(0, "show", "job.yaml", "--where", "price<-1", "--limit", "2")
+	shown := filtered.says("日本語", "[0.1235, 0.5, 0.5, …] (100 numbers)", "first 2").output()
+	unwanted := strings.Contains(shown, "calc") || strings.Contains(shown, "\x1b")
+	equal(t, "filtered items or control characters are shown", unwanted, false)
 	p.thresh(0, "show", "job.yaml", "--reason", "too_large").says("/item/4", "permanent")
 	p.thresh(0, "show", "job.yaml", site.URL+"/item/4").says("huge", " new", "step loud: failed with too_large")
 	p.thresh(0, "show", "job.yaml", site.URL+"/item/6").says("HTTP 500", "evidence")
@@ -59,10 +66,13 @@ func TestExport(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	p.must(err)
 	equal(t, "a BOM and CRLF", hasBOM && strings.HasSuffix(text, "\r\n"), true)
-	equal(t, "the header", strings.Join(rows[0], " "), "id url title price loud.vector _meta.first_seen _meta.changed _meta.gone")
-	equal(t, "cells", fmt.Sprint(rows[1][2:4], rows[2][2], rows[4][2:4]), `['=cmd|' /C calc'!A0 -1]日本語, "引用" [31m['-5 -5]`)
+	const header = "id url title price loud.vector _meta.first_seen _meta.changed _meta.gone"
+	equal(t, "the header", strings.Join(rows[0], " "), header)
+	cells := fmt.Sprint(rows[1][2:4], rows[2][2], rows[4][2:4])
+	equal(t, "cells", cells, `['=cmd|' /C calc'!A0 -1]日本語, "引用" [31m['-5 -5]`)
 
-	p.thresh(0, "export", "job.yaml", "--raw", "--format", "json", "--fields", "price,title").has("#=5 4.title=-5 4.@keys.#=2")
+	p.thresh(0, "export", "job.yaml", "--raw", "--format", "json", "--fields", "price,title").
+		has("#=5 4.title=-5 4.@keys.#=2")
 	p.thresh(0, "export", "job.yaml", "-o", p.data("copy.jsonl"))
 	equal(t, "the copy", p.read("copy.jsonl"), p.read("output.jsonl"))
 	p.thresh(2, "export", "job.yaml", "-o", p.data("raw.jsonl")).says("overwrite")
@@ -73,7 +83,8 @@ func TestReportInABrowser(t *testing.T) {
 	p := withBrowser(t)
 	morningAfter(p)
 	p.thresh(0, "report", "job.yaml").says("report.html")
-	allocator, release := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needBrowser(t)))...)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needBrowser(t)))
+	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	defer release()
 	ctx, cancel := chromedp.NewContext(allocator)
 	defer cancel()
@@ -86,7 +97,8 @@ func TestReportInABrowser(t *testing.T) {
 	p.must(chromedp.Do(ctx, chromedp.EmulateViewport(375, 700), chromedp.Navigate("file://"+p.data("report.html"))))
 	equal(t, "scraped markup ran", evaluate("window.hacked || document.querySelector('img[src=x]')"), "null")
 	equal(t, "scraped markup is shown", strings.Contains(evaluate("document.body.innerText"), hostile), true)
-	equal(t, "charts", evaluate("[...document.querySelectorAll('figure h3')].map(h => h.textContent)"), "Items,Failures,Requests,Cost")
+	const chartTitles = "[...document.querySelectorAll('figure h3')].map(h => h.textContent)"
+	equal(t, "charts", evaluate(chartTitles), "Items,Failures,Requests,Cost")
 	equal(t, "it fits a phone", evaluate("document.documentElement.scrollWidth <= 375"), "true")
 	equal(t, "other files loaded", evaluate("performance.getEntriesByType('resource').length"), "0")
 	equal(t, "rows", evaluate(visibleRows), "4")

@@ -19,7 +19,8 @@ func (p *project) llama(flags ...string) string {
 	p.must(err)
 	p.must(listener.Close())
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
-	flags = append(flags, "-m", model, "--host", host, "--port", port, "-c", "512", "-b", "256", "-ub", "256", "--api-key", "test", "--offline")
+	flags = append(flags, "-m", model, "--host", host, "--port", port)
+	flags = append(flags, "-c", "512", "-b", "256", "-ub", "256", "--api-key", "test", "--offline")
 	p.Cleanup(p.startProgram("llama-server", flags...).kill)
 	address := "http://" + listener.Addr().String()
 	eventually(p.T, "llama-server", func() bool {
@@ -55,8 +56,10 @@ func TestLlamaChat(t *testing.T) {
 	p := newProject(t)
 	address := p.llama("--chat-template", "chatml")
 	p.items(2, map[int]string{2: longDocument})
-	const schema = "schema: {type: object, properties: {ok: {type: boolean}}, required: [ok], additionalProperties: false}"
-	p.steps(llamaStep(address, "preset: openai-chat, key: test, with: {model: m, system: Hi., max_tokens: 200, "+schema+"}"))
+	const schema = "schema: {type: object, properties: {ok: {type: boolean}}, " +
+		"required: [ok], additionalProperties: false}"
+	const with = "with: {model: m, system: Hi., max_tokens: 200, " + schema + "}"
+	p.steps(llamaStep(address, "preset: openai-chat, key: test, "+with))
 	p.transform(0).has("done=1").says("tokens out")
 	equal(t, "the answer meets the schema", p.lines("output.jsonl")[0].Get("out.ok").IsBool(), true)
 
@@ -67,6 +70,8 @@ func TestLlamaChat(t *testing.T) {
 		equal(t, preset+"'s failures", p.column("failures.jsonl", "reason"), "unusable,too_large")
 	}
 	// A stop sequence lets even a random model end its answer.
-	p.steps(llamaStep(address, "preset: anthropic, key: test, with: {model: m, max_tokens: 300, temperature: 1}, body: {stop_sequences: [e, z, q, .], seed: 1}"))
+	const settings = "preset: anthropic, key: test, with: {model: m, max_tokens: 300, temperature: 1}, " +
+		"body: {stop_sequences: [e, z, q, .], seed: 1}"
+	p.steps(llamaStep(address, settings))
 	p.transform(0).has("done=1")
 }

@@ -10,9 +10,13 @@ import (
 func TestAForecastNeedsNoKeyAndIsExact(t *testing.T) {
 	p, api := parallel(t), serve(t, upper)
 	p.items(120, map[int]string{1: "document 00002", 3: ""})
-	p.steps(step(api, batchOf50, `auth: {bearer: "${THRESH_KEY}"}`, "price: {per_million_characters: 1000}", "pace: 10ms"),
+	const price = "price: {per_million_characters: 1000}"
+	p.steps(step(api, batchOf50, `auth: {bearer: "${THRESH_KEY}"}`, price, "pace: 10ms"),
 		step(api, "name: size", "input: loud", "result: length"))
-	p.transform(0, "--dry-run").has("items=120 failed=1 requests=121 steps.0.requests=3 steps.0.sent=118 steps.0.characters=1652 steps.0.seconds=0.03 steps.#.estimate|#=1 steps.1.estimate=true")
+	p.transform(0, "--dry-run").
+		has("items=120 failed=1 requests=121").
+		has("steps.0.requests=3 steps.0.sent=118 steps.0.characters=1652 steps.0.seconds=0.03").
+		has("steps.#.estimate|#=1 steps.1.estimate=true")
 	p.thresh(0, "transform", "job.yaml", "--dry-run").says("1.65", "estimate", "Nothing was sent")
 	equal(t, "calls and files", fmt.Sprint(api.calls(), p.exists("")), "0 false")
 
@@ -31,7 +35,8 @@ func TestABudgetIsAHardCap(t *testing.T) {
 		t.Run(c.budget, func(t *testing.T) {
 			p, api := parallel(t), serve(t, upper)
 			p.items(12, nil)
-			p.job("transform:\n  input: in.jsonl\n  budget: {%s, per: run}\n  steps:\n%s", c.budget, step(api, c.setting))
+			const job = "transform:\n  input: in.jsonl\n  budget: {%s, per: run}\n  steps:\n%s"
+			p.job(job, c.budget, step(api, c.setting))
 			p.transform(75).has(c.want + " pending=5 stopped=budget")
 			p.transform(0).has("done=12")
 		})
@@ -40,10 +45,12 @@ func TestABudgetIsAHardCap(t *testing.T) {
 
 func TestACostInTokensIsCappedBeforeItIsKnown(t *testing.T) {
 	p := parallel(t)
-	api := serve(t, func(x *exchange) { x.reply(200, `{"result":"x","usage":{"prompt_tokens":10,"completion_tokens":90}}`) })
+	const answer = `{"result":"x","usage":{"prompt_tokens":10,"completion_tokens":90}}`
+	api := serve(t, func(x *exchange) { x.reply(200, answer) })
 	p.items(40, nil)
+	const price = "price: {per_million_input_tokens: 1000, per_million_output_tokens: 1000}"
 	p.job("transform:\n  input: in.jsonl\n  budget: {cost: 1}\n  steps:\n%s",
-		step(api, `body: {text: "{{input}}", max_tokens: 100}`, "price: {per_million_input_tokens: 1000, per_million_output_tokens: 1000}"))
+		step(api, `body: {text: "{{input}}", max_tokens: 100}`, price))
 	p.transform(75).has("done=9 input_tokens=90 output_tokens=810")
 }
 
@@ -69,7 +76,12 @@ func TestAutoPaceWaitsForTheResetInTheHeaders(t *testing.T) {
 
 func TestEditingOneSectionResendsOnlyItsChunks(t *testing.T) {
 	p, api := parallel(t), serve(t, upper)
-	sections := []string{"# One\n\nFirst.", "# 二\n\n" + strings.Repeat("長い文です。", 5) + strings.Repeat("別の文です。", 5), "# Three\n\nThird.", "# Four\n\nFourth."}
+	sections := []string{
+		"# One\n\nFirst.",
+		"# 二\n\n" + strings.Repeat("長い文です。", 5) + strings.Repeat("別の文です。", 5),
+		"# Three\n\nThird.",
+		"# Four\n\nFourth.",
+	}
 	write := func() { p.items(1, map[int]string{1: strings.Join(sections, "\n\n")}) }
 	write()
 	p.steps(step(api, "chunk: {size: 40}"))

@@ -46,7 +46,11 @@ func TestOnlyTheQuestionIsInTheKey(t *testing.T) {
 		requests int
 		settings []string
 	}{
-		{0, []string{"batch: {size: 2, results: data, index: index}", "headers: {x-mode: a, X-Api-Key: two}", "concurrency: 1"}},
+		{0, []string{
+			"batch: {size: 2, results: data, index: index}",
+			"headers: {x-mode: a, X-Api-Key: two}",
+			"concurrency: 1",
+		}},
 		{0, []string{batchOf50, "headers: {X-Mode: a}", "result: length", "name: size"}},
 		{1, []string{batchOf50, "headers: {X-Mode: b}"}},
 		{1, []string{batchOf50, "headers: {X-Mode: a}", `body: {text: "{{inputs}}", temperature: 0.5}`}},
@@ -196,14 +200,21 @@ func TestTextStaysText(t *testing.T) {
 	p := parallel(t)
 	const text = `a/b?c=d&e#f "q" \ {{input}} ${HOME} 100% <&> 日本語`
 	api := serve(t, func(x *exchange) {
-		x.json(map[string][]string{"result": {x.path, x.request.URL.Query().Get("q"), x.request.Header.Get("X-Text"), x.body.Get("deep.0").Str, x.body.Get("fixed").Raw}})
+		x.json(map[string][]string{"result": {
+			x.path,
+			x.request.URL.Query().Get("q"),
+			x.request.Header.Get("X-Text"),
+			x.body.Get("deep.0").Str,
+			x.body.Get("fixed").Raw,
+		}})
 	})
 	p.items(2, map[int]string{1: text, 2: "two\nlines"})
 	p.steps(step(api, `url: "`+api.URL+`/v/{{input}}"`, `query: {q: "<{{ input }}>"}`, `headers: {X-Text: "{{input}}"}`,
 		`body: {deep: ["say {{input}}"], fixed: [1.50, 010, 2024-01-02, true, "7"]}`))
 	p.transform(65).has("done=1 failed=1").says("line break")
 	got := p.lines("output.jsonl")[0].Get("loud")
-	for i, want := range []string{"/v/" + text, "<" + text + ">", text, "say " + text, `[1.50,"010","2024-01-02",true,"7"]`} {
+	wants := []string{"/v/" + text, "<" + text + ">", text, "say " + text, `[1.50,"010","2024-01-02",true,"7"]`}
+	for i, want := range wants {
 		equal(t, "what the API saw", got.Array()[i].Str, want)
 	}
 	equal(t, "needless escapes", strings.Contains(got.Raw, `\u`), false)
