@@ -124,7 +124,8 @@ func (r *runner) refuseToAskTwice(it *item, st *step.Step, found *resolution, pa
 	key, failure := found.parts[part].Key, found.stored[part].Failure
 	if failure == nil {
 		return fmt.Errorf("step %s: the answer for line %d was stored in this run, but cannot be read back; "+
-			"stopping rather than paying for it again, as this is a bug in thresh or a failing disk", st.Name, it.lineNumber)
+			"stopping rather than paying for it again, as this is a bug in thresh or a failing disk",
+			st.Name, it.lineNumber)
 	}
 	// Another step with the same request has had the reply replaced.
 	record, err := r.session.resolver.record(st, key, failure)

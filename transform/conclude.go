@@ -96,7 +96,8 @@ func (s *session) tidyOutput() error {
 		return err
 	}
 	if setAside > 0 {
-		s.say("moved %s of the output that could not be read to %s", words.Count(setAside, "line"), output.DamagedPath(path))
+		s.say("moved %s of the output that could not be read to %s",
+			words.Count(setAside, "line"), output.DamagedPath(path))
 	}
 	s.summary.Gone = s.index.countLines(func(line output.State) bool { return line.Gone })
 	s.summary.Stale = s.index.countLines(func(line output.State) bool { return line.Stale && !line.Gone })
@@ -162,7 +163,8 @@ func (r *runner) badInput() error {
 			words.Count(len(x.badLines), "line"), x.badLines[0].Message, r.failuresPath(), hint)
 	}
 	if it := x.firstFailing(func(f *failures.Record) bool { return f.Reason == api.BadInput }); it != nil {
-		return pipeline.Errorf(pipeline.BadData, "line %d: %s; see %s", it.lineNumber, it.failure.Message, r.failuresPath())
+		return pipeline.Errorf(pipeline.BadData, "line %d: %s; see %s",
+			it.lineNumber, it.failure.Message, r.failuresPath())
 	}
 	return nil
 }
@@ -174,7 +176,8 @@ func (r *runner) blankStep() error {
 	}
 	for i, st := range s.plan.steps {
 		if s.resolver.steps[i].blank != nil && !r.hadText[i] {
-			return pipeline.Errorf(pipeline.BadData, "step %s: no item has any text in %s; the first item's fields are: %s",
+			return pipeline.Errorf(pipeline.BadData,
+				"step %s: no item has any text in %s; the first item's fields are: %s",
 				st.Name, st.Config.Input, s.index.survey.memberList())
 		}
 	}
@@ -208,7 +211,8 @@ func (r *runner) allFailed() error {
 	if (sent < many || sentAndFailed < sent) && (newlyFailed < many || !nothingElse) {
 		return nil
 	}
-	return pipeline.Errorf(pipeline.BadData, "all %s that were tried failed for good, such as with %s in step %s: %s; see %s",
+	return pipeline.Errorf(pipeline.BadData,
+		"all %s that were tried failed for good, such as with %s in step %s: %s; see %s",
 		words.Count(newlyFailed, "item"), example.Reason, example.Step, example.Message, r.failuresPath())
 }
 

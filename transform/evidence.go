@@ -73,7 +73,7 @@ func (e *stepEvidence) blamed(stepHasResults bool) (failureKeys []cache.Key) {
 	for _, reply := range e.lacking {
 		before, after := e.resultsAround(reply.stored.Time)
 		wellFormed := reply.stored.Failure.WellFormed
-		if reply.stored.Accepted || after || before && (few || wellFormed) || few && wellFormed {
+		if reply.stored.Final || after || before && (few || wellFormed) || few && wellFormed {
 			failureKeys = append(failureKeys, reply.failureKey)
 		}
 	}

@@ -29,7 +29,8 @@ func (s *session) eraseExpiredCopies() error {
 		safefile.RemoveLeftovers(path)
 	}
 	anyExpired := s.index.countLines(func(line output.State) bool { return line.Expired }) > 0
-	for _, path := range []string{bolt.DamagedPath(cachePath), cachePath + ".tmp", output.DamagedPath(s.summary.Output)} {
+	copies := []string{bolt.DamagedPath(cachePath), cachePath + ".tmp", output.DamagedPath(s.summary.Output)}
+	for _, path := range copies {
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -37,8 +38,8 @@ func (s *session) eraseExpiredCopies() error {
 		if err != nil {
 			return err
 		}
-		outlived := slices.ContainsFunc(s.plan.steps, func(st *step.Step) bool { return st.Expired(info.ModTime(), s.now) })
-		if !anyExpired && !outlived {
+		outlives := func(st *step.Step) bool { return st.Expired(info.ModTime(), s.now) }
+		if !anyExpired && !slices.ContainsFunc(s.plan.steps, outlives) {
 			continue
 		}
 		if err := os.Remove(path); err != nil {

@@ -136,7 +136,8 @@ func (x *index) judgeRepeat(r repeat) error {
 		return nil
 	}
 	id, _ := x.plan.idOf(text)
-	x.reject(r.record.Line, []byte(id.Raw), fmt.Sprintf("repeats the id of line %d with other content", first.lineNumber))
+	problem := fmt.Sprintf("repeats the id of line %d with other content", first.lineNumber)
+	x.reject(r.record.Line, []byte(id.Raw), problem)
 	return nil
 }
 
@@ -178,7 +179,8 @@ func (x *index) match(lines []output.Entry, positions map[xxh3.Uint128]int32) {
 func (x *index) read(it *item) ([]byte, error) {
 	text, err := x.source.Read(it.input)
 	if err != nil || x.plan.revOf(text) != it.rev {
-		return nil, pipeline.Stopf(pipeline.RetryLater, inputChanged, "the input file was changed during the run; run again")
+		return nil, pipeline.Stopf(pipeline.RetryLater, inputChanged,
+			"the input file was changed during the run; run again")
 	}
 	return text, nil
 }

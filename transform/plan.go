@@ -85,7 +85,8 @@ func (p *Plan) checkPrice(s *step.Step) error {
 		return c.Errorf("budget.cost cannot be kept while the step %q has no price; "+
 			"give it one, as in price: {per_million_characters: 20}, or price: 0 if it is free", s.Name)
 	case c.Price.OutputTokens > 0 && s.Endpoint.MaxOutputTokens() == 0:
-		return c.Errorf("budget.cost cannot be kept while answers may be of any length; put max_tokens in this step's body")
+		return c.Errorf("budget.cost cannot be kept while answers may be of any length; " +
+			"put max_tokens in this step's body")
 	}
 	return nil
 }

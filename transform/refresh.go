@@ -59,7 +59,8 @@ func (p *Plan) newRefresh(options Options) (f *refresh, err error) {
 	for _, name := range options.Refresh {
 		if p.step(name) == nil {
 			names := p.stepNames(func(*step.Step) bool { return true })
-			return nil, pipeline.Errorf(pipeline.Usage, "--refresh: there is no step %q; %s", name, jobfile.Suggest(name, names))
+			return nil, pipeline.Errorf(pipeline.Usage,
+				"--refresh: there is no step %q; %s", name, jobfile.Suggest(name, names))
 		}
 		f.steps = append(f.steps, p.step(name))
 	}

@@ -174,8 +174,8 @@ func (rv *resolver) obstacleTo(s *step.Step, part step.Part, stored replies.Stor
 	if failure := stored.Failure; failure != nil {
 		// A reply is not bought again on first sight of what the step makes of it, as the step may be at fault.
 		firstSight := record == nil && !rv.retryFailed
-		// Nor ever one that was good, while no other has a result either.
-		onceGood := stored.Accepted && (record == nil || !record.Forgiven)
+		// Nor is one that only a later path finds nothing in.
+		onceGood := stored.Final && (record == nil || !record.Forgiven)
 		switch lacksResult := failure.Cause == api.MissingResult || failure.Cause == api.MissingList; {
 		case lacksResult && (firstSight || onceGood):
 			rv.steps[s.Position].noteNoResult(s.FailureKey(part.Key), stored)

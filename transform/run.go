@@ -109,14 +109,13 @@ func newRunner(s *session, origin output.Origin) *runner {
 	return r
 }
 
-// check ends the run if err is a local fault, and reports whether all is well.
-func (r *runner) check(err error) bool {
+// check ends the run if err is a local fault.
+func (r *runner) check(err error) {
 	if err != nil && r.fault == nil {
 		r.fault = err
 		r.queued = nil
 		r.scheduler.Stop(err)
 	}
-	return err == nil
 }
 
 func (r *runner) note(problem error) { r.notice = pipeline.GraverError(r.notice, problem) }

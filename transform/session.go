@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"thresh/cache"
 	"thresh/cache/bolt"
 	"thresh/pipeline"
-	"thresh/pipeline/jsonl"
 	"thresh/pipeline/progress"
 	"thresh/pipeline/safefile"
 	"thresh/transform/budget"
@@ -93,9 +91,6 @@ func (s *session) open(store *bolt.Store) (err error) {
 	if err := s.plan.checkPaths(s.options); err != nil {
 		return err
 	}
-	if err := store.Refill(s.refill); err != nil {
-		return err
-	}
 	if s.failures, err = failures.Read(folder); err != nil {
 		return err
 	}
@@ -108,6 +103,9 @@ func (s *session) open(store *bolt.Store) (err error) {
 		now:         s.now,
 		retryFailed: s.options.RetryFailed,
 		steps:       make([]stepEvidence, len(s.plan.steps)),
+	}
+	if err := store.Refill(s.refill); err != nil {
+		return err
 	}
 	s.index = index{plan: s.plan, survey: newSurvey(s.plan)}
 	if s.index.source, err = s.openInput(); err != nil {
@@ -169,37 +167,4 @@ func (s *session) close() (err error) {
 		err = errors.Join(err, s.ledger.Close())
 	}
 	return err
-}
-
-// refill copies the output's results into a cache that has been lost or
-// damaged, so that duplicates of them, and the loss of the output too, cost nothing.
-func (s *session) refill() error {
-	loader := cache.Loader{Put: s.store.Put}
-	ownOutput := s.plan.config.OutputPath(Options{Folder: s.options.Folder})
-	for _, path := range slices.Compact([]string{ownOutput, s.summary.Output}) {
-		var failed error
-		err := jsonl.EachLine(path, func(line jsonl.Line) bool {
-			if jsonl.Valid(line.Bytes) {
-				failed = s.copyResults(&loader, output.View(line.Bytes))
-			}
-			return failed == nil
-		})
-		if err := cmp.Or(err, failed); err != nil {
-			return err
-		}
-	}
-	return loader.Flush()
-}
-
-func (s *session) copyResults(loader *cache.Loader, line output.Line) error {
-	for _, st := range s.plan.steps {
-		stamp, result := line.Stamp(st.Name), line.Result(st.Name)
-		if stamp.Fingerprint.IsZero() || result == "" || line.Expired(st, s.now) {
-			continue
-		}
-		if err := loader.Add(replies.Copy(st, stamp.Fingerprint, result, cmp.Or(stamp.Answered, s.now))); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -82,6 +82,7 @@ func reportRefusal(args []string, refusal error, std streams) {
 	var webhook notify.Config
 	_ = file.DecodeSection("notify", &webhook)
 	if webhook.Webhook != "" && webhook.Check() == nil {
-		tellWebhook(&webhook, flags.Job, summary, []string{refusal.Error()}, progress.New(std.err, summary.Header().Phase))
+		reporter := progress.New(std.err, summary.Header().Phase)
+		tellWebhook(&webhook, flags.Job, summary, []string{refusal.Error()}, reporter)
 	}
 }

@@ -26,6 +26,7 @@ func (*JSON) schema(*schemaBuilder) *jsonschema.Schema { return &jsonschema.Sche
 // JSONText is JSON that may hold secrets, and so is kept as a Text. The zero value is absent.
 type JSONText struct{ Text }
 
+//nolint:unparam // the error is the interface's; unset variables are kept for later
 func (j *JSONText) decode(d decoder, node *yaml.Node, _ key) error {
 	j.Pos = d.file.at(node)
 	value, unset := appendJSON(nil, j.Pos, Pos.expand)

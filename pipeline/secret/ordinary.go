@@ -9,8 +9,10 @@ import (
 // "12345678". An answer may well hold such a word of its own.
 const longestOrdinary = 15
 
+const word = `(\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+)`
+
 var (
-	wordsOrNumber = regexp.MustCompile(`^(\d+|(\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+)([-' ](\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+))*)$`)
+	wordsOrNumber = regexp.MustCompile(`^(\d+|` + word + `([-' ]` + word + `)*)$`)
 	// credentialLabel ends the text before a credential that is quoted as one.
 	credentialLabel = regexp.MustCompile(
 		`(?i)(\b(bearer|[a-z]+-auth-key) |(key|token|secret|password|auth|authorization)(=|\\?":\\?"))$`)

@@ -14,7 +14,7 @@ func TestAnswersKeepTheirOwnWords(t *testing.T) {
 		{"12345678", `[0.12345678]`, `[0.12345678]`, 0},
 		{"test", `"Bearer test"`, `"Bearer test"`, 0},
 		{"anything", `"anything: Bearer anything"`, `"anything: Bearer [redacted]"`, 1},
-		{"anything", `{"api_key":"anything","url":"?key=anything"}`, `{"api_key":"[redacted]","url":"?key=[redacted]"}`, 2},
+		{"anything", `{"api_key":"anything","u":"?key=anything"}`, `{"api_key":"[redacted]","u":"?key=[redacted]"}`, 2},
 		{"hunter22", `"you sent hunter22"`, `"you sent [redacted]"`, 1},
 		{"aBcDeFgHiJ", `"xaBcDeFgHiJx"`, `"x[redacted]x"`, 1},
 		{"correct-horse-battery", `"correct-horse-battery"`, `"[redacted]"`, 1},

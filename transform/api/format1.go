@@ -45,12 +45,13 @@ func (e *Endpoint) Format1Result(chunked bool) []byte {
 func (e *Endpoint) Format1Rules() []byte {
 	current := e.spec.Errors
 	earlier := format1Preset(e.spec.Preset).Get("errors").Array()
-	if e.spec.preset.onlyOwnRules || earlier != nil {
+	if e.spec.preset.onlyOwnRules || len(earlier) > 0 {
 		current = current[:e.spec.preset.ownRules]
 	}
 	var rules []json.RawMessage
 	for _, r := range current {
-		rules = append(rules, jsonl.Marshal(format1Rule{r.Status, r.Path, r.Match, r.Equals, r.Absent, r.Wait, r.Reason}))
+		rule := format1Rule{r.Status, r.Path, r.Match, r.Equals, r.Absent, r.Wait, r.Reason}
+		rules = append(rules, jsonl.Marshal(rule))
 	}
 	for i := 0; i < len(earlier) && !e.spec.preset.onlyOwnRules; i++ {
 		rules = append(rules, json.RawMessage(earlier[i].Raw))

@@ -158,9 +158,9 @@ func (p *Parser) cutInput(s subject, asked Asked) *Failure {
 	if read < shortestContext || read >= asked.LeastTokens {
 		return nil
 	}
-	return &Failure{Reason: TooLarge, Status: s.status, Message: fmt.Sprintf(
-		"the server read %d tokens of at least %d, so it cut the input; split it with chunk, or raise the server's context",
-		read, asked.LeastTokens)}
+	message := fmt.Sprintf("the server read %d tokens of at least %d, so it cut the input; "+
+		"split it with chunk, or raise the server's context", read, asked.LeastTokens)
+	return &Failure{Reason: TooLarge, Status: s.status, Message: message}
 }
 
 // topMember returns the member of a reply under which its results are.

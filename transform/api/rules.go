@@ -52,7 +52,8 @@ func (r Rule) matchesText(text string) bool {
 		return true
 	}
 	lower := strings.ToLower(text)
-	return slices.ContainsFunc(r.Match, func(part string) bool { return strings.Contains(lower, strings.ToLower(part)) })
+	isWithin := func(part string) bool { return strings.Contains(lower, strings.ToLower(part)) }
+	return slices.ContainsFunc(r.Match, isWithin)
 }
 
 // reportsError reports whether a value has an error member that says anything.

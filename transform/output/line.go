@@ -74,7 +74,8 @@ func View(line []byte) Line {
 	l := Line{Object: jsonl.View(line)}
 	// Looking from the end saves reading through the item.
 	const name = `"` + field.Meta + `":`
-	if at := bytes.LastIndex(line, []byte(name+"{")); at >= 0 {
+	at := bytes.LastIndex(line, []byte(name+"{"))
+	if isLastMember := at >= 0 && jsonl.Valid(line[at+len(name):len(line)-1]); isLastMember {
 		l.meta = jsonl.View(line[at+len(name) : len(line)-1])
 		l.notes = l.meta.Get(notesMember)
 	}

@@ -40,8 +40,8 @@ const (
 type header struct {
 	Status int  `json:"status"`
 	IsText bool `json:"text,omitzero"`
-	// Accepted means that the step took it for an answer when it came.
-	Accepted bool `json:"accepted,omitzero"`
+	// Final means that, when it came, the step took it for an answer or for a permanent failure.
+	Final bool `json:"final,omitzero"`
 
 	// Batch and Position are a pointer's. Rules is the tag under which the element at Position is its own, if any.
 	Batch    string `json:"batch,omitzero"`
@@ -89,10 +89,16 @@ func Entries(s *step.Step, keys []cache.Key, x api.Exchange, now time.Time) (ent
 	add := func(key cache.Key, kind cache.Kind, value []byte) {
 		entries = append(entries, cache.Entry{Key: key, Kind: kind, Stored: now, Expires: s.Expires(now), Value: value})
 	}
-	accepted := func(position int) bool { return x.Failure == nil && x.Answers[position].Failure == nil }
+	isFinal := func(position int) bool {
+		if x.Failure != nil {
+			return len(keys) == 1 && x.Failure.Reason.Permanent()
+		}
+		failure := x.Answers[position].Failure
+		return failure == nil || failure.Reason.Permanent()
+	}
 	whole := header{Status: x.Reply.Status, IsText: x.Reply.IsText}
 	if s.Config.Batch == nil {
-		whole.Accepted = accepted(0)
+		whole.Final = isFinal(0)
 		add(keys[0], kindReply, encode(whole, x.Reply.Body))
 		return entries
 	}
@@ -115,7 +121,7 @@ func Entries(s *step.Step, keys []cache.Key, x api.Exchange, now time.Time) (ent
 	add(batch, kindEnvelope, encode(whole, append(envelope, x.Reply.Body[copied:]...)))
 	for position, key := range keys {
 		pointer := header{
-			Status: x.Reply.Status, Accepted: accepted(position),
+			Status: x.Reply.Status, Final: isFinal(position),
 			Batch: batch.String(), Position: position, Rules: rules[position],
 		}
 		add(key, kindPointer, encode(pointer, nil))

@@ -41,7 +41,7 @@ func (r *Reader) judgeFormat1(s *step.Step, part step.Part, entry cache.Entry) (
 		stored.Result = "null"
 	case kindAnswer:
 		stored = judgeWithoutStatus(s, part, entry.Value)
-		stored.Accepted = true
+		stored.Final = true
 	case kindUnfit:
 		stored = judgeWithoutStatus(s, part, entry.Value)
 		if batch != nil {
@@ -51,7 +51,7 @@ func (r *Reader) judgeFormat1(s *step.Step, part step.Part, entry cache.Entry) (
 		list, element, _ := bytes.Cut(entry.Value, []byte{'\n'})
 		if batch != nil && string(list) == string(batch.Results) {
 			stored = asElement(element)
-			stored.Accepted = true
+			stored.Final = true
 		}
 	case kindUnsplit:
 		return r.judgeShare(s, entry.Value)

@@ -15,9 +15,9 @@ type Stored struct {
 	Result string
 	// Failure is what the step makes of a reply that it does not accept.
 	Failure *api.Failure
-	// Accepted means that the step did accept the reply when it came.
-	Accepted bool
-	Time     time.Time
+	// Final means that, when the reply came, nothing called for asking again.
+	Final bool
+	Time  time.Time
 	// Needs are the entries besides the question's own that it was read from.
 	Needs []cache.Key
 }
@@ -124,11 +124,11 @@ func (r *Reader) judge(s *step.Step, part step.Part, entry cache.Entry) (Stored,
 	}
 	if entry.Kind == kindReply {
 		stored := judgeAlone(s, part, api.Reply{Status: h.Status, Body: body, IsText: h.IsText})
-		stored.Accepted = h.Accepted
+		stored.Final = h.Final
 		return stored, nil
 	}
 	stored, err := r.follow(s, h)
-	stored.Accepted = h.Accepted
+	stored.Final = h.Final
 	return stored, err
 }
 

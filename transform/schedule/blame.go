@@ -19,6 +19,8 @@ const MostTrailing = 2
 type history struct {
 	// first is the first failed call that it was in, and firstAlone the first in which it failed by itself.
 	first, firstAlone int
+	// last is the latest failed call that it was in. relapses counts those that came after another's success.
+	last, relapses int
 	// startedByLast is how many calls had started when its latest failure came back.
 	startedByLast int
 	// besideSuccess means that it failed in a reply that answered others.
@@ -46,6 +48,10 @@ func (e *evidence) failed(q *Question, call *Call, besideSuccess bool) {
 	if h.firstAlone == 0 && call.alone() {
 		h.firstAlone = call.number
 	}
+	if h.last > 0 && e.lastSuccess > h.last {
+		h.relapses++
+	}
+	h.last = call.number
 	h.startedByLast = e.started
 	// An input that was left out of a reply, and has no result alone either, has failed in one way.
 	h.besideSuccess = besideSuccess || h.besideSuccess && q.Failure.Cause == api.MissingResult
@@ -86,7 +92,9 @@ func failsAsBefore(q *Question) bool {
 
 // failsByItself reports whether a question's failures say nothing more about the API.
 func (e *evidence) failsByItself(q *Question) bool {
-	outlived := q.history.firstAlone > 0 && e.lastSuccess > q.history.firstAlone
+	h := q.history
+	// Halving a batch leaves its bad inputs for last, but they have failed between successes on the way.
+	outlived := h.firstAlone > 0 && (e.lastSuccess > h.firstAlone || h.relapses >= 2)
 	return failsAsBefore(q) || outlived && q.Failure.Unexplained()
 }
 

@@ -68,7 +68,8 @@ func (r *rows) next() (row, error) {
 	case oneLine && errors.Is(err, csv.ErrBareQuote):
 		found.cells, found.problem = readLeniently(string(written), r.reader.Comma)
 	default:
-		found.problem = fmt.Errorf("a quote opened here is not closed properly, so the rows up to %d lines below are unread; %s",
+		found.problem = fmt.Errorf(
+			"a quote opened here is not closed properly, so the rows up to %d lines below are unread; %s",
 			syntax.Line-syntax.StartLine, quotingHint)
 	}
 	return found, nil

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestAnInputThatFailsAloneIsPermanentAfterThreeRuns(t *testing.T) {
+	for _, status := range []int{400, 403, 404, 500} {
+		for _, id := range []string{"00001", "00011", "00020"} {
+			t.Run(fmt.Sprint(status, " for ", id), func(t *testing.T) {
+				p, api := parallel(t), serve(t, failing(status, holding(id)))
+				p.items(20, nil)
+				p.steps(step(api, map[bool]string{true: batchOf50, false: "concurrency: 1"}[id == "00011"]))
+				p.transform(75).has("done=19 permanent=0")
+				p.transform(75).has("permanent=0")
+				p.transform(0).has("permanent=1")
+				equal(t, "the reason", p.column("failures.jsonl", "reason"), "api_error")
+				p.transform(0).has("requests=0")
+			})
+		}
+	}
+}
+
+func TestAnOutageMakesNothingPermanent(t *testing.T) {
+	for status, exit := range map[int]int{400: 75, 403: 77, 503: 75} {
+		for _, answeredFirst := range []int{0, 15} {
+			t.Run(fmt.Sprint(status, " after ", answeredFirst), func(t *testing.T) {
+				p, api := parallel(t), serve(t, upper)
+				p.items(20, nil)
+				p.steps(step(api, "retries: 2"))
+				p.transform(0)
+				api.set(failing(status, func(x *exchange) bool { return x.number > 20+answeredFirst }))
+				p.items(45, nil)
+				for range 4 {
+					p.transform(exit).has("permanent=0")
+				}
+				api.set(upper)
+				p.transform(0)
+				p.checkOutput(45)
+			})
+		}
+	}
+}
+
+func TestAnInputThatTimesOutIsSentTwiceARunForThreeRuns(t *testing.T) {
+	for _, setting := range []string{"concurrency: 8", batchOf50} {
+		t.Run(setting[:5], func(t *testing.T) {
+			p := parallel(t)
+			api := serve(t, func(x *exchange) {
+				if x.holds("00002") {
+					x.hang()
+				}
+				upper(x)
+			})
+			p.items(6, nil)
+			p.steps(step(api, setting, "timeout: 1500ms"))
+			for run, exit := range []int{75, 75, 0, 0} {
+				p.transform(exit).has("done=5")
+				equal(t, "times sent", api.timesSent("00002"), min(2*(run+1), 6))
+			}
+			api.set(upper)
+			p.steps(step(api, setting, "timeout: 1m"))
+			p.transform(0).has("done=6 requests=1")
+		})
+	}
+}
+
+func TestARunInWhichEveryItemFailsForGoodNeedsAPerson(t *testing.T) {
+	p, api := parallel(t), serve(t, failing(413, always))
+	p.steps(step(api))
+	p.items(24, nil)
+	p.transform(0).has("permanent=24")
+	p.remove("")
+	p.items(25, nil)
+	p.transform(65).says("all 25 items", "too_large")
+	p.transform(65).has("requests=0")
+
+	// Old failures are no news once the step works, but a night of new ones is.
+	api.set(upper)
+	p.items(26, nil)
+	p.transform(0).has("done=1")
+	p.transform(0).has("permanent=25")
+	api.set(failing(413, always))
+	p.items(51, nil)
+	p.transform(65).has("requests=25")
+}
+
+func TestABatchThatOnlyDraws429IsMadeSmaller(t *testing.T) {
+	p, api := parallel(t), serve(t, failing(429, func(x *exchange) bool { return len(x.texts()) > 6 }))
+	p.items(300, nil)
+	p.steps(step(api, "batch: {size: 100, results: data, index: index}"))
+	p.transform(0)
+	p.checkOutput(300)
+}
+
+func TestOversizedAnswersShareOneBound(t *testing.T) {
+	p := parallel(t)
+	long := strings.Repeat("x", 1<<20)
+	api := serve(t, func(x *exchange) { x.reply(200, `{"long":"%s","result":"%s"}`, long, x.texts()[0]) })
+	p.items(24, nil)
+	p.steps(step(api, "concurrency: 16"))
+	// Each is of unknown length, so all but two must wait for a share, and none may wait for ever.
+	p.transform(0).has("done=24 requests=24")
+}

@@ -1,0 +1,60 @@
+package transform
+
+import (
+	"cmp"
+	"slices"
+
+	"thresh/cache"
+	"thresh/pipeline/jsonl"
+	"thresh/transform/output"
+	"thresh/transform/replies"
+	"thresh/transform/step"
+)
+
+// refill copies the output's results into a cache that has been lost or
+// damaged, so that duplicates of them, and the loss of the output too, cost nothing.
+func (s *session) refill() error {
+	loader := cache.Loader{Put: s.store.Put}
+	ownOutput := s.plan.config.OutputPath(Options{Folder: s.options.Folder})
+	for _, path := range slices.Compact([]string{ownOutput, s.summary.Output}) {
+		var failed error
+		err := jsonl.EachLine(path, func(line jsonl.Line) bool {
+			if jsonl.Valid(line.Bytes) {
+				failed = s.copyResults(&loader, output.View(line.Bytes))
+			}
+			return failed == nil
+		})
+		if err := cmp.Or(err, failed); err != nil {
+			return err
+		}
+	}
+	return loader.Flush()
+}
+
+func (s *session) copyResults(loader *cache.Loader, line output.Line) error {
+	for _, st := range s.plan.steps {
+		stamp, result := line.Stamp(st.Name), line.Result(st.Name)
+		if stamp.Fingerprint.IsZero() || result == "" || line.Expired(st, s.now) {
+			continue
+		}
+		stored, err := s.hasReplies(st, line, stamp.Fingerprint)
+		if err == nil && !stored {
+			err = loader.Add(replies.Copy(st, stamp.Fingerprint, result, cmp.Or(stamp.Answered, s.now)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasReplies reports whether the cache, salvaged or imported, still has all that a line's result was made of.
+func (s *session) hasReplies(st *step.Step, line output.Line, fingerprint cache.Key) (bool, error) {
+	parts := partsOf(st, line.Object)
+	for _, part := range parts {
+		if stored, err := s.resolver.replies.Lookup(st, part); err != nil || stored.Result == "" {
+			return false, err
+		}
+	}
+	return fingerprint == st.Fingerprint(parts) || fingerprint == st.Format1Fingerprint(parts), nil
+}
