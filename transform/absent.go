@@ -95,7 +95,7 @@ func (s *session) retireAbsent(a absence) (refusal, err error) {
 		return nil, s.prune()
 	}
 	for i := range x.absent {
-		line := &x.absent[i]
+		line := &x.absent[i].line
 		var amendment output.Amendment
 		switch {
 		case line.Gone || line.Origin() == output.OtherInput || a.origin == output.OtherInput:
@@ -105,7 +105,7 @@ func (s *session) retireAbsent(a absence) (refusal, err error) {
 			amendment.Gone = s.now
 			s.summary.Left++
 		}
-		if line.Expired || !amendment.Gone.IsZero() {
+		if line.Expired && line.Gone || !amendment.Gone.IsZero() {
 			if err := s.amend(line, amendment); err != nil {
 				return nil, err
 			}
@@ -118,8 +118,8 @@ func (s *session) retireAbsent(a absence) (refusal, err error) {
 }
 
 func (s *session) prune() error {
-	for _, state := range s.index.absent {
-		line, err := s.output.Read(state)
+	for _, absent := range s.index.absent {
+		line, err := s.output.Read(absent.line)
 		if err != nil {
 			return err
 		}

@@ -153,7 +153,7 @@ func (r *runner) write(it *item, marks output.Marks) error {
 	s := r.session
 	c := &s.cursor
 	marks.Origin = r.originOf(it)
-	if id, own := s.plan.idOf(c.text); !own {
+	if id, own := s.plan.idOf(c.text); !own || s.plan.logsChunks {
 		marks.ID = id.Raw
 	}
 	if err := s.output.Write(&it.line, c.old, c.draft.Line(marks)); err != nil || marks.Rev.IsZero() {

@@ -71,6 +71,9 @@ func (r *runner) save(absence absence) error {
 		return err
 	}
 	r.note(refusal)
+	if err := s.correctAbsent(); err != nil {
+		return err
+	}
 	if err := s.tidyOutput(); err != nil {
 		return err
 	}
@@ -175,7 +178,9 @@ func (r *runner) blankStep() error {
 		return nil
 	}
 	for i, st := range s.plan.steps {
-		if s.resolver.steps[i].blank != nil && !r.hadText[i] {
+		// An item that failed earlier may have text for this step.
+		isEarlier := func(f *failures.Record) bool { return s.plan.step(f.Step).Position < i }
+		if s.resolver.steps[i].blank != nil && !r.hadText[i] && s.index.firstFailing(isEarlier) == nil {
 			return pipeline.Errorf(pipeline.BadData,
 				"step %s: no item has any text in %s; the first item's fields are: %s",
 				st.Name, st.Config.Input, s.index.survey.memberList())

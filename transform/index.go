@@ -39,6 +39,13 @@ type item struct {
 	admitted bool
 }
 
+// absentLine is a line whose item is not in the input.
+type absentLine struct {
+	line output.State
+	// current means that it was done under this plan, and nothing in it has expired.
+	current bool
+}
+
 // index is the input matched against the output.
 type index struct {
 	plan   *Plan
@@ -49,7 +56,7 @@ type index struct {
 	// duplicates counts exact repeats, and withoutID the items that are known by their content.
 	duplicates, withoutID int
 	// absent are the lines whose items are not in the input.
-	absent []output.State
+	absent []absentLine
 	// failedBefore has the items that the last run left failing.
 	failedBefore map[int32]failures.Earlier
 
@@ -166,11 +173,14 @@ func (x *index) match(lines []output.Entry, positions map[xxh3.Uint128]int32) {
 			it := &x.items[position]
 			it.line = line.State
 			it.done = line.Rev == it.rev && !line.Expired
-		} else if at, repeated := absentAt[line.ID]; repeated {
-			x.absent[at] = line.State
+			continue
+		}
+		absent := absentLine{line.State, x.plan.made(line.Rev) && !line.Expired}
+		if at, repeated := absentAt[line.ID]; repeated {
+			x.absent[at] = absent
 		} else {
 			absentAt[line.ID] = len(x.absent)
-			x.absent = append(x.absent, line.State)
+			x.absent = append(x.absent, absent)
 		}
 	}
 }
@@ -195,7 +205,7 @@ func (x *index) lines(yield func(*output.State) bool) {
 		}
 	}
 	for i := range x.absent {
-		if !yield(&x.absent[i]) {
+		if !yield(&x.absent[i].line) {
 			return
 		}
 	}

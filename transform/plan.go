@@ -2,6 +2,7 @@ package transform
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +26,8 @@ type Plan struct {
 	encoding encoding.Encoding
 	steps    []*step.Step
 	// policies has one for each step.
-	policies []*schedule.Policy
+	policies   []*schedule.Policy
+	logsChunks bool
 	// seed covers all that shapes an output line, so that a change to any of it changes each item's rev.
 	seed uint64
 }
@@ -39,7 +41,7 @@ func Compile(config *Config, needKeys bool) (p *Plan, err error) {
 				"unknown encoding %q; try shift_jis, euc-jp, windows-1252 or utf-16le", config.Encoding)
 		}
 	}
-	var shape []byte
+	shape := fmt.Appendf(nil, "%q\n", config.ID)
 	for position := range config.Steps {
 		s, err := step.Compile(&config.Steps[position], position, needKeys)
 		if err != nil {
@@ -53,8 +55,10 @@ func Compile(config *Config, needKeys bool) (p *Plan, err error) {
 		}
 		p.steps = append(p.steps, s)
 		p.policies = append(p.policies, policyOf(s))
+		p.logsChunks = p.logsChunks || s.Config.Chunk != nil
 		shape = s.AppendShape(shape)
 	}
+	step.ShareTTLs(p.steps)
 	p.seed = xxh3.Hash(shape)
 	return p, nil
 }
@@ -136,13 +140,17 @@ func (p *Plan) stepNames(pick func(*step.Step) bool) (names []string) {
 	return names
 }
 
-// revOf names a version of an item under this plan.
+// revOf names a version of an item under this plan. Its start names the plan alone.
 func (p *Plan) revOf(item []byte) (rev cache.Key) {
 	sum := xxh3.Hash128Seed(item, p.seed)
 	binary.BigEndian.PutUint64(rev[:], sum.Hi)
 	binary.BigEndian.PutUint64(rev[8:], sum.Lo)
+	binary.BigEndian.PutUint32(rev[:], uint32(p.seed))
 	return rev
 }
+
+// made reports whether a rev is of this plan.
+func (p *Plan) made(rev cache.Key) bool { return binary.BigEndian.Uint32(rev[:]) == uint32(p.seed) }
 
 // idOf returns an input item's id, and whether that is one of its members.
 func (p *Plan) idOf(item []byte) (id gjson.Result, own bool) {

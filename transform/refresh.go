@@ -150,11 +150,11 @@ func (f *refresh) pick(s *session) (picked int, err error) {
 		}
 	}
 	// An item that has left must not come back with an answer that was meant to go.
-	for _, state := range s.index.absent {
-		if !state.Gone || s.options.Input != "" {
+	for _, absent := range s.index.absent {
+		if !absent.line.Gone || s.options.Input != "" {
 			continue
 		}
-		line, err := s.output.Read(state)
+		line, err := s.output.Read(absent.line)
 		if err != nil {
 			return 0, err
 		}
@@ -216,9 +216,12 @@ func (f *refresh) disownLines(s *session) error {
 		it.done = it.done && !disowned
 	}
 	for i := range s.index.absent {
-		if _, err := f.disown(s, &s.index.absent[i]); err != nil {
+		absent := &s.index.absent[i]
+		disowned, err := f.disown(s, &absent.line)
+		if err != nil {
 			return err
 		}
+		absent.current = absent.current && !disowned
 	}
 	return nil
 }

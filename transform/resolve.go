@@ -65,7 +65,7 @@ func (rv *resolver) resolve(s *step.Step, input string, old output.Line) (*resol
 	for range r.parts {
 		r.stored = append(r.stored, replies.Stored{})
 	}
-	r.stamp = output.Stamp{Fingerprint: s.Fingerprint(r.parts), Rules: s.RulesTag()}
+	r.stamp = output.Stamp{Fingerprint: s.Fingerprint(r.parts), Rules: s.LineTag()}
 	forgotten := rv.isForgotten(r.parts...)
 
 	// A line that was judged by these very rules needs no cache.
@@ -143,6 +143,7 @@ func (rv *resolver) recordOf(s *step.Step, part step.Part) (record *failures.Rec
 	if record == nil || err != nil || rv.isForgotten(part) {
 		return nil, err
 	}
+	record.Step = s.Name // the step may have been renamed
 	hasMoreTime := record.TimeoutMs > 0 && s.Config.Timeout.Std().Milliseconds() > record.TimeoutMs
 	if record.Permanent && !record.Fresh && (rv.retryFailed || hasMoreTime) {
 		err = rv.log.Forgive(record)
@@ -177,7 +178,7 @@ func (rv *resolver) obstacleTo(s *step.Step, part step.Part, stored replies.Stor
 		// Nor is one that only a later path finds nothing in.
 		onceGood := stored.Final && (record == nil || !record.Forgiven)
 		switch lacksResult := failure.Cause == api.MissingResult || failure.Cause == api.MissingList; {
-		case lacksResult && (firstSight || onceGood):
+		case lacksResult && firstSight || onceGood && (lacksResult || failure.Cause == api.WrongCount):
 			rv.steps[s.Position].noteNoResult(s.FailureKey(part.Key), stored)
 			return rv.record(s, part.Key, failure)
 		case failure.Reason.Permanent() && firstSight:

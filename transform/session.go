@@ -119,6 +119,9 @@ func (s *session) open(store *bolt.Store) (err error) {
 	if err := s.index.survey.check(s.say); err != nil {
 		return err
 	}
+	if config := s.plan.config; config.Has("id") && s.index.withoutID == len(s.index.items) && s.index.withoutID > 0 {
+		s.say("no item has the id field %s, so each is known by its content, and an edit makes a new item", config.ID)
+	}
 	return s.openOutput(lines)
 }
 

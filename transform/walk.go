@@ -6,6 +6,7 @@ import (
 	"thresh/transform/api"
 	"thresh/transform/failures"
 	"thresh/transform/output"
+	"thresh/transform/replies"
 	"thresh/transform/step"
 )
 
@@ -57,12 +58,29 @@ type standing struct {
 	failed bool
 }
 
+// presence is how an item stands to the input.
+type presence int
+
+const (
+	liveItem presence = iota
+	// goneItem is marked so by the input, and absentItem known only from its line. Neither is ever sent.
+	goneItem
+	absentItem
+)
+
 // walkToEnd takes an item through all of the steps, and fills the draft with what its line should show.
 // It calls visit, if given, with each step that it could look up.
 func (s *session) walkToEnd(it *item, visit func(*step.Step, *resolution)) (now standing, err error) {
 	if err := s.begin(it); err != nil {
 		return now, err
 	}
+	if it.gone {
+		return s.walkSteps(goneItem, visit)
+	}
+	return s.walkSteps(liveItem, visit)
+}
+
+func (s *session) walkSteps(item presence, visit func(*step.Step, *resolution)) (now standing, err error) {
 	for _, st := range s.plan.steps {
 		r := &resolution{}
 		if !slices.ContainsFunc(now.open, st.Input.Reads) {
@@ -75,12 +93,15 @@ func (s *session) walkToEnd(it *item, visit func(*step.Step, *resolution)) (now 
 			if r.result != "" {
 				continue
 			}
-			if err := s.noteFailure(&now, st, r); err != nil {
-				return now, err
+			// A line from another input need not have the fields that today's steps read.
+			if item != absentItem || len(r.parts) > 0 {
+				if err := s.noteFailure(&now, st, r); err != nil {
+					return now, err
+				}
 			}
 		}
 		now.open = append(now.open, st.Name)
-		s.keepOld(&now, it, st, r)
+		s.keepOld(&now, item, st, r)
 	}
 	return now, nil
 }
@@ -109,17 +130,20 @@ func (s *session) noteFailure(now *standing, st *step.Step, r *resolution) (err 
 	if len(now.open) == 0 {
 		now.failure = failure
 	}
-	now.failed = now.failed || failure != nil && failure.Permanent
+	unusable := func(stored replies.Stored) bool { return stored.Failure != nil && stored.Failure.Reason.Permanent() }
+	if failure != nil && failure.Permanent || failure == nil && slices.ContainsFunc(r.stored, unusable) {
+		now.failed = true
+	}
 	return nil
 }
 
 // keepOld gives an open step the result that the item's line has, unless that is no longer fit to show.
-func (s *session) keepOld(now *standing, it *item, st *step.Step, r *resolution) {
+func (s *session) keepOld(now *standing, item presence, st *step.Step, r *resolution) {
 	c := &s.cursor
 	old, stamp := c.old.Result(st.Name), c.old.Stamp(st.Name)
 	if now.failed || old == "" || old == "null" || st.Expired(stamp.Answered, s.now) {
 		c.draft.AddNull(st)
-		now.stale = now.stale || !now.failed && !it.gone
+		now.stale = now.stale || !now.failed && item != goneItem
 		return
 	}
 	if r.rejected() && stamp.Fingerprint == r.stamp.Fingerprint {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 func TestATTLReachesEveryCopy(t *testing.T) {
@@ -76,4 +78,22 @@ func TestReplacedFilesKeepTheirModesAndLinks(t *testing.T) {
 		p.must(err)
 		equal(t, "the mode of "+name, info.Mode(), 0o600)
 	}
+}
+
+func TestStoredRepliesFollowAChangedTTL(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(3, nil)
+	for _, c := range []struct {
+		setting string
+		days    int
+	}{{"ttl: 1d", 1}, {"ttl: 30d", 30}, {"ttl: 0", 0}, {"ttl: 2d", 2}} {
+		p.steps(step(api, batchOf50, c.setting))
+		p.transform(0)
+		for line := range strings.Lines(p.thresh(0, "cache", "export", "job.yaml").stdout.String()) {
+			kept := max(gjson.Get(line, "expires").Time().Sub(gjson.Get(line, "stored").Time()), 0)
+			equal(t, "how long an entry is kept", kept, time.Duration(c.days)*24*time.Hour)
+		}
+	}
+	equal(t, "calls", api.calls(), 1)
+	p.thresh(0, "cache", "stats", "job.yaml", "--json").has("entries=3")
 }

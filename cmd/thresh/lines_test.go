@@ -205,3 +205,47 @@ func (p *project) applyChunkLog(store, live map[string]string) {
 	}
 	p.remove("chunks.jsonl")
 }
+
+func TestLinesFromAnEarlierInputFollowTheJob(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.write("monday.jsonl", `{"text":"a"}`)
+	p.write("tuesday.jsonl", `{"text":"bb"}`)
+	p.steps(step(api, "name: first", "result: length"))
+	p.transform(0, "--input", "monday.jsonl")
+	p.steps(step(api))
+	p.transform(0, "--input", "tuesday.jsonl").has("requests=1 stale=0")
+	equal(t, "lines", p.column("output.jsonl", "[text,first,loud]"), `["bb","BB"],["a","A"]`)
+
+	p.steps(step(api, "query: {v: 2}"))
+	p.transform(0, "--input", "tuesday.jsonl").has("requests=1 stale=1")
+	equal(t, "lines", p.column("output.jsonl", "[loud,_meta.stale]"), `["BB"],["A",true]`)
+	p.transform(0, "--input", "monday.jsonl").has("requests=1 stale=0")
+	p.count("output.jsonl", 2)
+}
+
+func TestChunksFollowAChangeOfID(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.write("in.jsonl", `{"id":1,"sku":"s","text":"a"}`)
+	for _, id := range []string{"id", "sku", "none"} {
+		p.job("transform:\n  input: in.jsonl\n  id: %s\n  steps:\n%s", id, step(api, "chunk: 9"))
+		r := p.transform(0)
+		equal(t, "the warning", strings.Contains(r.output(), "no item has the id field"), id == "none")
+	}
+	changes := strings.Split(p.column("chunks.jsonl", "[id,change]"), "],")
+	equal(t, "changes", fmt.Sprint(changes[:3], changes[4]), `[[1,"upsert" [1,"delete" ["s","upsert"]["s","delete"]`)
+}
+
+func TestAStepIsNotCalledBlankForItemsThatNeverReachedIt(t *testing.T) {
+	p, api := parallel(t), serve(t, failing(413, holding("huge")))
+	p.write("in.jsonl", `{"id":1,"text":"huge","note":"n"}`+"\n"+`{"id":2,"text":"a"}`)
+	p.steps(step(api), step(api, "name: own", "input: note"))
+	p.transform(0).has("permanent=2")
+}
+
+func TestExportKeepsMembersThatFlattenToOneName(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.write("in.jsonl", `{"id":1,"text":"a","g":{"x":7},"g.x":8}`)
+	p.steps(step(api))
+	p.transform(0)
+	p.thresh(0, "export", "job.yaml", "--format", "csv").says(`g.x,g\.x`, "7,8")
+}

@@ -79,6 +79,8 @@ func TestRefreshReachesFailuresAndItemsThatHaveLeft(t *testing.T) {
 	equal(t, "new results", strings.Count(p.read("output.jsonl"), "NEW"), 4)
 
 	p.transform(2, "--refresh", "lowd").says(`did you mean "loud"`)
+	p.transform(2, "--refresh", "loud", "--where", "").says("empty")
+	p.transform(2, "--refresh", "loud", "--where", "id>1,000").says("one plain number")
 	p.transform(2, "--where", "id==1").says("--refresh")
 	p.transform(0, "--refresh", "loud", "--where", "id==9").has("requests=0").says("no item matches")
 }

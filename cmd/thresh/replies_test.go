@@ -273,3 +273,42 @@ func TestACacheIsRefilledEvenAfterARefusedRun(t *testing.T) {
 	p.transform(0, "--dry-run").has("requests=0")
 	p.transform(0).has("done=2 requests=0")
 }
+
+func TestAnErrorIsNeverANoMatch(t *testing.T) {
+	const rule = "errors: [{path: result, absent: true, reason: no_result}]"
+	const listed = `"errors":[{"message":"the database is down"}]`
+	for _, c := range []struct {
+		status, exit  int
+		body, setting string
+	}{
+		{401, 77, `{"detail":"no key"}`, "pace: 0"},
+		{503, 75, `{}`, "pace: 0"},
+		{200, 75, `{"error":"down"}`, "pace: 0"},
+		{200, 75, `{"data":{"__typename":"Query"},` + listed + `}`, "pace: 0"},
+		{200, 75, `{"data":[{"result":"DOCUMENT 00001"},null],` + listed + `}`, "batch: {results: data}"},
+	} {
+		for _, errors := range []string{rule, "retries: 1"} {
+			p, api := newProject(t), serve(t, replying(c.status, c.body, holding("2")))
+			p.items(2, nil)
+			p.steps(step(api, c.setting, errors, "concurrency: 1"))
+			p.transform(c.exit).has("done=1 permanent=0")
+			api.set(upper)
+			p.transform(0).has("requests=1")
+			p.checkOutput(2)
+		}
+	}
+}
+
+func TestASlipInABatchIsNotPaidFor(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(6, nil)
+	p.steps(step(api, "batch: {results: data, index: length}"))
+	p.transform(75).has("requests=1")
+	for _, slip := range []string{"batch: {results: data, index: length}", `batch: {results: "[data]"}`} {
+		p.steps(step(api, batchOf50))
+		p.transform(0).has("requests=0")
+		p.checkOutput(6)
+		p.steps(step(api, slip))
+		p.transform(75).has("requests=0")
+	}
+}

@@ -21,7 +21,7 @@ type transformCommand struct {
 	Limit       *limitFlag `placeholder:"N" help:"Send at most N items."`
 	RetryFailed bool       `help:"Try permanent failures again."`
 	Refresh     []string   `placeholder:"STEP" sep:"none" help:"Forget this step's answers, and ask again."`
-	Where       string     `placeholder:"QUERY" help:"Refresh only the items that meet a gjson query."`
+	Where       *string    `placeholder:"QUERY" help:"Refresh only the items that meet a gjson query."`
 	Prune       bool       `help:"Drop the lines of items that have left the input."`
 	Accept      bool       `help:"Mark gone, or prune, even if the input has lost over half of its items."`
 	JSON        bool       `help:"Print the summary as JSON."`
@@ -52,6 +52,9 @@ func (c *transformCommand) Run(ctx context.Context, std streams) error {
 	if c.JSON && c.Output == "-" {
 		return pipeline.Errorf(pipeline.Usage, "--json and --output - both want stdout; choose one")
 	}
+	if c.Where != nil && *c.Where == "" {
+		return pipeline.Errorf(pipeline.Usage, "--where is empty; leave it out to refresh every item")
+	}
 	if !c.DryRun {
 		summary, err := j.transform(ctx, plan, c.options(j, std))
 		return std.finish(c.JSON, summary, err)
@@ -71,7 +74,9 @@ func (c *transformCommand) options(j *job, std streams) transform.Options {
 	options.Limit = c.Limit.value()
 	options.RetryFailed = c.RetryFailed
 	options.Refresh = c.Refresh
-	options.Where = c.Where
+	if c.Where != nil {
+		options.Where = *c.Where
+	}
 	options.Prune = c.Prune
 	options.Accept = c.Accept
 	return options

@@ -1,6 +1,11 @@
 package field
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,10 +15,20 @@ import (
 	"thresh/pipeline/jsonl"
 )
 
-// Query picks items by a gjson query, such as price>100. A nil query picks all.
+// Query picks items by gjson conditions, such as price>100, joined by && and ||. A nil query picks all.
 type Query struct {
-	path string
-	list []byte
+	// anyOf holds lists of conditions, of which one list must hold in full.
+	anyOf [][]condition
+	list  []byte
+}
+
+// condition is a gjson query on a list of one value.
+type condition struct {
+	// subject is the field that is compared; nil if path speaks of the whole item.
+	subject *Field
+	path    string
+	// bySize means that it is ordered against a number.
+	bySize bool
 }
 
 // ParseQuery reads the value of --where. No text gives nil.
@@ -21,23 +36,111 @@ func ParseQuery(text string) (*Query, error) {
 	if text == "" {
 		return nil, nil
 	}
-	if !strings.HasPrefix(text, "#(") {
-		text = "#(" + text + ")"
+	q := &Query{}
+	for _, alternative := range split(text, "||") {
+		var all []condition
+		for _, written := range split(alternative, "&&") {
+			c, err := parseCondition(strings.TrimSpace(written))
+			if err != nil {
+				return nil, pipeline.Errorf(pipeline.Usage,
+					`--where: %w; write it like 'price>100 && title%%"*oak*"'`, err)
+			}
+			all = append(all, c)
+		}
+		q.anyOf = append(q.anyOf, all)
 	}
-	if err := jobfile.CheckPath(text); err != nil {
-		return nil, pipeline.Errorf(pipeline.Usage, `--where: %w; write it like 'price>100' or 'title%%"*oak*"'`, err)
+	return q, nil
+}
+
+// indexOutside returns where the first of some marks stands outside quotes and brackets, or -1.
+func indexOutside(text string, marks ...string) int {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '(' || c == '[':
+			depth++
+		case c == ')' || c == ']':
+			depth--
+		case depth == 0 && slices.ContainsFunc(marks, func(m string) bool { return strings.HasPrefix(text[i:], m) }):
+			return i
+		}
 	}
-	return &Query{path: text}, nil
+	return -1
+}
+
+func split(text, mark string) (parts []string) {
+	for at := indexOutside(text, mark); at >= 0; at = indexOutside(text, mark) {
+		parts = append(parts, text[:at])
+		text = text[at+len(mark):]
+	}
+	return append(parts, text)
+}
+
+var (
+	comparison = regexp.MustCompile(`^(==|!=|!%|<=|>=|=|<|>|%)\s*(.*)$`)
+	number     = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	quotedText = regexp.MustCompile(`^"([^"\\]|\\.)*"$`)
+	// gjson takes whatever follows an operator for one value, and reads a number that it cannot as 0.
+	notOneValue = regexp.MustCompile(`(?i)[=<>&|"',()]|\s(and|or)\s|^$|^[$€£¥]?[\d.]+[km%]$|^[$€£¥]\d`)
+)
+
+func parseCondition(text string) (condition, error) {
+	at := indexOutside(text, "=", "!=", "!%", "<", ">", "%")
+	switch {
+	case text == "":
+		return condition{}, errors.New("a condition is missing")
+	case strings.HasPrefix(text, "#("):
+		return condition{path: text}, jobfile.CheckPath(text)
+	case at == 0 || text[0] == '(' && at < 0:
+		return condition{}, fmt.Errorf("%s has no field to compare", text)
+	case at < 0:
+		return condition{path: "#(" + text + ")"}, jobfile.CheckPath("#(" + text + ")")
+	}
+	parts := comparison.FindStringSubmatch(text[at:])
+	if parts == nil || !quotedText.MatchString(parts[2]) && notOneValue.MatchString(parts[2]) {
+		return condition{}, fmt.Errorf("%s does not end in one plain number, or text in double quotes", text)
+	}
+	operator, value := parts[1], parts[2]
+	if strings.HasPrefix(value, `"~`) {
+		return condition{}, fmt.Errorf(`gjson reads %s as a test such as ~null; match it with %%"?…"`, value)
+	}
+	subject, err := Parse(strings.TrimSpace(text[:at]))
+	bySize := strings.ContainsAny(operator, "<>") && number.MatchString(value)
+	return condition{&subject, "#(v" + operator + value + ")", bySize}, err
 }
 
 // Picks reports whether an item meets the query. It is not safe for concurrent use.
 func (q *Query) Picks(item gjson.Result) bool {
-	if q == nil {
-		return true
-	}
+	fails := func(c condition) bool { return !q.holds(c, item) }
+	allHold := func(all []condition) bool { return !slices.ContainsFunc(all, fails) }
+	return q == nil || slices.ContainsFunc(q.anyOf, allHold)
+}
+
+func (q *Query) holds(c condition, item gjson.Result) bool {
 	q.list = append(q.list[:0], '[')
-	q.list = append(q.list, item.Raw...)
+	if c.subject == nil {
+		q.list = append(q.list, item.Raw...)
+	} else if value := c.subject.In(item); value.Exists() {
+		q.list = append(q.list, `{"v":`...)
+		q.list = append(q.list, c.compared(value)...)
+		q.list = append(q.list, '}')
+	} else {
+		q.list = append(q.list, "{}"...)
+	}
 	q.list = append(q.list, ']')
-	found := jsonl.View(q.list).Get(q.path)
+	found := jsonl.View(q.list).Get(c.path)
 	return found.Exists() && found.Raw != "[]"
+}
+
+// compared returns a value as JSON. A table's cells are text, and as text 99 would be more than 100.
+func (c condition) compared(value gjson.Result) string {
+	if c.bySize && number.MatchString(value.Str) {
+		return value.Str
+	}
+	return cmp.Or(value.Raw, value.String()) // a count has no text of its own
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/words"
 )
@@ -18,7 +19,12 @@ func Flatten(item gjson.Result, visit func(name string, value gjson.Result)) {
 func flatten(prefix string, object gjson.Result, depth int, visit func(string, gjson.Result)) {
 	const deepest = 8
 	object.ForEach(func(key, value gjson.Result) bool {
-		switch name := key.Str; {
+		name := key.Str
+		// The member "a.b" must not share a name with b within a.
+		if strings.Contains(name, ".") && object.Get(field.Root(name)).IsObject() {
+			name = gjson.Escape(name)
+		}
+		switch {
 		case name == "transform" && prefix == "_meta.":
 		case value.IsObject() && value.Raw != "{}" && depth < deepest:
 			flatten(prefix+name+".", value, depth+1, visit)

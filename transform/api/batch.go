@@ -20,15 +20,18 @@ func (p *Parser) listIn(reply gjson.Result) gjson.Result {
 // split gives each input its result, or fails if there is any doubt which is whose.
 func (p *Parser) split(s subject, count int) Verdict {
 	elements := p.listIn(s.value).Array()
+	hasErrors := listsErrors(s.value)
 	var failure *Failure
 	switch {
+	case len(elements) == 0 && hasErrors:
+		failure = p.failure(APIError, s)
 	case len(elements) == 0:
 		failure = p.missing(s, "list of results at batch.results", p.batch.Results)
 	case p.batch.Index != "":
 		elements, failure = p.order(s.status, elements, count)
 	case len(elements) != count:
 		message := fmt.Sprintf("the answer has %d results for %d inputs", len(elements), count)
-		failure = &Failure{Reason: APIError, Status: s.status, Message: message}
+		failure = &Failure{Reason: APIError, Cause: WrongCount, Status: s.status, Message: message}
 	}
 	if failure != nil {
 		if failure.Cause == MissingResult && count > 1 {
@@ -38,12 +41,15 @@ func (p *Parser) split(s subject, count int) Verdict {
 	}
 	answers := make([]Answer, count)
 	for position, element := range elements {
-		if element.Exists() || count == 1 {
+		switch {
+		case hasErrors && at(element, p.result).Type == gjson.Null:
+			answers[position].Failure = p.failure(APIError, s)
+		case element.Exists() || count == 1:
 			answers[position] = p.ParseElement(s.status, element)
-			continue
+		default:
+			const message = "the reply to its batch leaves it out"
+			answers[position].Failure = &Failure{Reason: APIError, Cause: Dropped, Status: s.status, Message: message}
 		}
-		const message = "the reply to its batch leaves it out"
-		answers[position].Failure = &Failure{Reason: APIError, Cause: Dropped, Status: s.status, Message: message}
 	}
 	return Verdict{Answers: answers}
 }
@@ -63,8 +69,8 @@ func (p *Parser) order(status int, elements []gjson.Result, count int) ([]gjson.
 		}
 		position, err := strconv.Atoi(jsonl.Text(index))
 		if err != nil || position < 0 || position >= count || ordered[position].Exists() {
-			message := "the answer's indexes are not 0, 1, 2… once each; one is " + p.excerpt(index.Raw)
-			return nil, &Failure{Reason: APIError, Status: status, Message: message}
+			message := "the positions at batch.index are not 0, 1, 2… once each; one is " + p.excerpt(index.Raw)
+			return nil, &Failure{Reason: APIError, Cause: MissingList, Status: status, Message: message}
 		}
 		ordered[position] = element
 		placed++

@@ -53,6 +53,8 @@ const (
 	MissingResult
 	// MissingList is a paid reply to several inputs in which no result can be given to any.
 	MissingList
+	// WrongCount is a paid reply with more or fewer results than inputs, and no index to match them by.
+	WrongCount
 	// Dropped is an input that the reply to its batch leaves out.
 	Dropped
 	// WrongDialect is a refusal that the next request will not meet.
@@ -79,6 +81,12 @@ type Failure struct {
 // Unexplained reports whether the failure could be the input's own, or as well the API's or the job's.
 func (f *Failure) Unexplained() bool {
 	return f.Cause == Forbidden || f.Reason == APIError && f.Cause != Unreachable
+}
+
+// Unavailable reports whether the failure is of the kind that a server which is down gives to every input.
+func (f *Failure) Unavailable() bool {
+	gateway := f.Status >= http.StatusBadGateway && f.Status <= http.StatusGatewayTimeout
+	return gateway || f.Status == 0 && f.Cause != TimedOut
 }
 
 // Rejected reports whether an API that is up turned the input down, without saying why.

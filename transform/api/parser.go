@@ -115,7 +115,11 @@ func (p *Parser) judge(s subject, asked Asked) Verdict {
 	case p.batch != nil:
 		return p.split(s, asked.Count)
 	}
-	return Verdict{Answers: []Answer{p.extract(s)}}
+	answer := p.extract(s)
+	if answer.Failure != nil && answer.Failure.Cause == MissingResult && listsErrors(s.value) {
+		return Verdict{Failure: p.failure(APIError, s)}
+	}
+	return Verdict{Answers: []Answer{answer}}
 }
 
 // ruleFor returns the first rule that speaks of the reply as a whole, or the zero rule.

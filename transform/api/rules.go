@@ -35,13 +35,24 @@ func (r Rule) matches(s subject) bool {
 	found := s.value.Get(string(r.Path))
 	switch {
 	case r.Absent:
-		return s.value.Exists() && jsonl.Blank(found)
+		return s.value.Exists() && jsonl.Blank(found) && r.trustsAbsence(s)
 	case r.Match == nil && r.Equals == nil && r.Not == nil:
 		return field.IsSet(found)
 	case r.Not != nil && (found.Type == gjson.Null || slices.Contains(r.Not, jsonl.Text(found))):
 		return false
 	}
 	return found.Exists() && r.matchesText(jsonl.Text(found))
+}
+
+// trustsAbsence keeps an outage or a refused key from passing for a no-match: errors lack every result.
+func (r Rule) trustsAbsence(s subject) bool {
+	if r.Reason != noResult && !r.Reason.Permanent() {
+		return true
+	}
+	if !s.paid() {
+		return r.Status != nil
+	}
+	return !reportsError(s.value) && !listsErrors(s.value)
 }
 
 func (r Rule) matchesText(text string) bool {
@@ -76,6 +87,9 @@ func saysSomething(value gjson.Result, depth int) bool {
 	}
 	return value.Type == gjson.True
 }
+
+// listsErrors reports whether a reply has GraphQL's errors, which are then the likely cause of a missing result.
+func listsErrors(reply gjson.Result) bool { return reply.Get("errors.0.message").Exists() }
 
 // reportsGraphQLErrors reports whether a reply has errors and no data.
 func reportsGraphQLErrors(reply gjson.Result) bool {

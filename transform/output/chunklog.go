@@ -2,6 +2,7 @@ package output
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -93,17 +94,23 @@ func (c *ChunkLog) recordStep(name string, before, after Line) error {
 	if !slices.Contains(c.steps, name) && len(current) > 0 {
 		return nil // an API's own list, which only looks like chunks
 	}
+	if len(old) > 0 && len(current) > 0 && before.loggedID(c.id) != after.loggedID(c.id) {
+		return errors.Join(c.logChanges(before, name, old, nil), c.logChanges(after, name, nil, current))
+	}
+	if len(current) > 0 {
+		return c.logChanges(after, name, old, current)
+	}
+	return c.logChanges(before, name, old, nil)
+}
+
+func (c *ChunkLog) logChanges(owner Line, name string, old, current []gjson.Result) error {
 	if len(old)+len(current) == 0 {
 		return nil
 	}
 	if err := c.open(); err != nil {
 		return err
 	}
-	owner := before
-	if len(current) > 0 {
-		owner = after
-	}
-	id := json.RawMessage(owner.ID(c.id).Raw)
+	id := json.RawMessage(owner.loggedID(c.id))
 	for i := range max(len(old), len(current)) {
 		change := chunkChange{c.time, id, name, i, "upsert"}
 		if i >= len(current) {

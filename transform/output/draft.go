@@ -30,7 +30,7 @@ type Marks struct {
 	// Stale means that a result is for an earlier question, or has expired; Failed, that one is null for good.
 	Stale, Failed bool
 	Origin        Origin
-	// ID is the JSON of an id that is not among the item's members.
+	// ID is JSON, and empty unless it must be noted.
 	ID string
 }
 

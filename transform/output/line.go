@@ -5,8 +5,8 @@
 //	"_meta": {..., "transform": {"rev": R, "steps": {NAME: S}, "answered": {NAME: TIME}, "origin": O, "id": ID}}
 //
 // R is the version of the item and the steps that the line is for; a line that
-// is not done has none. S is a Stamp. Only steps with a ttl are in answered, and
-// only an item without an id of its own has one here.
+// is not done has none. S is a Stamp. Only steps with a ttl are in answered. An
+// item has its id here if it has none of its own, or if chunks are logged under it.
 package output
 
 import (
@@ -95,6 +95,29 @@ func (l Line) ID(id field.Field) gjson.Result {
 		return noted
 	}
 	return ContentID([]byte(l.Object.Raw))
+}
+
+// loggedID returns the id that the line's chunks were logged under, as JSON. The job's id may have changed since.
+func (l Line) loggedID(id field.Field) string {
+	if noted := l.notes.Get("id"); noted.Exists() {
+		return noted.Raw
+	}
+	return l.ID(id).Raw
+}
+
+// Item returns the line without what transform has added: its marks, its results, and any member that isStep picks.
+func (l Line) Item(isStep func(name string) bool) []byte {
+	stamps := l.notes.Get("steps")
+	item := jsonl.AppendMembers([]byte{'{'}, l.Object, func(name string) bool {
+		return name == field.Meta || isStep(name) || stamps.Get(gjson.Escape(name)).Exists()
+	})
+	item = append(jsonl.AppendName(item, field.Meta), '{')
+	if l.meta.IsObject() {
+		item = jsonl.AppendMembers(item, l.meta, func(name string) bool {
+			return name == notesMember || name == "stale" || name == "failed"
+		})
+	}
+	return append(item, "}}"...)
 }
 
 // ContentID returns the id of an item that has none. It ignores white space

@@ -40,7 +40,7 @@ const (
 type header struct {
 	Status int  `json:"status"`
 	IsText bool `json:"text,omitzero"`
-	// Final means that, when it came, the step took it for an answer or for a permanent failure.
+	// Final means that a step has taken it for an answer or for a permanent failure.
 	Final bool `json:"final,omitzero"`
 
 	// Batch and Position are a pointer's. Rules is the tag under which the element at Position is its own, if any.

@@ -15,7 +15,7 @@ type Stored struct {
 	Result string
 	// Failure is what the step makes of a reply that it does not accept.
 	Failure *api.Failure
-	// Final means that, when the reply came, nothing called for asking again.
+	// Final means that a step has taken the reply for an answer, or for a permanent failure.
 	Final bool
 	Time  time.Time
 	// Needs are the entries besides the question's own that it was read from.
@@ -26,14 +26,16 @@ type Stored struct {
 type Reader struct {
 	store cache.Store
 	now   time.Time
-	// upkeep gathers entries that have moved to a new key or must expire; nil if the store is read-only.
+	// upkeep gathers entries that have moved to a new key or have a new expiry; nil if the store is read-only.
 	upkeep  *cache.Loader
 	batches batchMemo
+	// renewed has the envelopes that have been given a new expiry, as many questions need each.
+	renewed map[cache.Key]bool
 }
 
 // NewReader returns a reader that judges a step's ttl by now.
 func NewReader(store cache.Store, now time.Time, readOnly bool) *Reader {
-	r := &Reader{store: store, now: now}
+	r := &Reader{store: store, now: now, renewed: map[cache.Key]bool{}}
 	if !readOnly {
 		r.upkeep = &cache.Loader{Put: store.Put}
 	}
@@ -69,12 +71,59 @@ func (r *Reader) Lookup(s *step.Step, part step.Part) (Stored, error) {
 		return Stored{}, r.expire(s, entry, append(stored.Needs, part.Key, entry.Key))
 	}
 	stored.Time = entry.Stored
-	if entry.Key == part.Key {
+	if entry.Key != part.Key {
+		stored.Needs = append(stored.Needs, entry.Key)
+	}
+	if r.upkeep == nil {
 		return stored, nil
 	}
-	stored.Needs = append(stored.Needs, entry.Key)
-	entry.Key = part.Key
-	return stored, r.write(entry)
+	return stored, r.maintain(s, part.Key, entry, stored)
+}
+
+// maintain stores an entry again if it has a new key or a new ttl, or has now proved to be an answer.
+func (r *Reader) maintain(s *step.Step, key cache.Key, entry cache.Entry, stored Stored) error {
+	changed := entry.Key != key
+	entry.Key = key
+	if expires := s.Expires(entry.Stored); stored.Result != "" && expires.UnixMilli() != entry.Expires.UnixMilli() {
+		changed = true
+		entry.Expires = expires
+		if err := r.setExpiry(stored.Needs, expires); err != nil {
+			return err
+		}
+	}
+	if stored.Result != "" && !stored.Final && (entry.Kind == kindReply || entry.Kind == kindPointer) {
+		changed = true
+		h, body, _ := decode(entry.Value)
+		h.Final = true
+		entry.Value = encode(h, body)
+	}
+	if !changed {
+		return nil
+	}
+	return r.write(entry)
+}
+
+func (r *Reader) setExpiry(keys []cache.Key, expires time.Time) error {
+	for _, key := range keys {
+		if r.renewed[key] {
+			continue
+		}
+		entry, err := r.get(key)
+		if err != nil {
+			return err
+		}
+		if !entry.Exists() {
+			continue
+		}
+		if entry.Kind == kindEnvelope {
+			r.renewed[key] = true
+		}
+		entry.Expires = expires
+		if err := r.write(entry); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // StoredAt returns when the reply to a part was stored; the zero time if there is none.

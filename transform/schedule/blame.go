@@ -15,6 +15,10 @@ import (
 // MostTrailing is how many failures may end a run without being taken for an outage.
 const MostTrailing = 2
 
+// mostTrailingNoMatches is that for replies that have the API's usual form, but no result.
+// It grows with each such reply that a success has followed.
+const mostTrailingNoMatches = 4
+
 // history places a question's failures among its lane's calls, by their numbers.
 type history struct {
 	// first is the first failed call that it was in, and firstAlone the first in which it failed by itself.
@@ -34,6 +38,8 @@ type evidence struct {
 	lastSuccess int
 	// hadResult means that the step has had one in any run.
 	hadResult bool
+	// noMatches counts the replies without a result that a success has followed.
+	noMatches int
 	// tripped means that the breaker stopped the lane.
 	tripped bool
 	// undecided have been given up, and unfinished abandoned, after an unexplained failure.
@@ -62,6 +68,9 @@ func (e *evidence) succeeded(call *Call) (blamed []*Question) {
 	e.hadResult = true
 	e.lastSuccess = max(e.lastSuccess, call.number)
 	for len(e.undecided) > 0 && e.undecided[0].history.startedByLast < call.number {
+		if e.undecided[0].Failure.Cause == api.MissingResult {
+			e.noMatches++
+		}
 		blamed = append(blamed, e.undecided[0])
 		e.undecided = e.undecided[1:]
 	}
@@ -104,18 +113,19 @@ func (e *evidence) trails(q *Question) bool {
 	return !e.failsByItself(q) && (e.tripped || e.lastSuccess < q.history.first || e.lastSuccess == 0)
 }
 
-// conclude returns the questions to blame. If an outage ended the run with a 403, it returns that too.
+// conclude returns the questions to blame. If the run ended in an outage of mostly 403s, it returns one.
 func (e *evidence) conclude() (blamed []*Question, forbidden *api.Failure) {
 	trailing := slices.Concat(e.undecided, e.unfinished)
 	trailing = slices.DeleteFunc(trailing, func(q *Question) bool { return !e.trails(q) })
 	few := len(trailing) <= MostTrailing
-	outage := len(trailing) > 0 && (e.lastSuccess == 0 || !few)
+	down := slices.ContainsFunc(trailing, func(q *Question) bool { return q.Failure.Unavailable() })
+	outage := len(trailing) > 0 && (e.lastSuccess == 0 || !few || down)
 
-	// A no-match in the API's usual form is evidence in itself that the API works.
-	noMatchCounts := !e.tripped && (e.lastSuccess > 0 || e.hadResult && few)
+	// A no-match in the API's usual form is some evidence in itself that the API works.
+	noMatchCounts := e.hadResult && few || e.lastSuccess > 0 && len(trailing) <= mostTrailingNoMatches+e.noMatches
 	for _, q := range e.undecided {
 		noMatch := q.Failure.Cause == api.MissingResult && q.Failure.WellFormed
-		if !outage || noMatch && noMatchCounts {
+		if !outage || noMatch && noMatchCounts && !e.tripped {
 			blamed = append(blamed, q)
 		}
 	}
@@ -125,10 +135,11 @@ func (e *evidence) conclude() (blamed []*Question, forbidden *api.Failure) {
 			blamed = append(blamed, q)
 		}
 	}
-	for _, q := range trailing {
-		if outage && q.Failure.Cause == api.Forbidden {
-			forbidden = q.Failure
-		}
+	refused := slices.DeleteFunc(slices.Clone(trailing), func(q *Question) bool {
+		return q.Failure.Cause != api.Forbidden
+	})
+	if outage && 2*len(refused) > len(trailing) {
+		return blamed, refused[0].Failure
 	}
-	return blamed, forbidden
+	return blamed, nil
 }

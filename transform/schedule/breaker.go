@@ -105,6 +105,9 @@ func (l *lane) stopFor(failure *api.Failure, code pipeline.Code, what string) er
 }
 
 func (l *lane) keyRefused(failure *api.Failure) error {
+	if failure.Cause == api.Forbidden {
+		return l.stopFor(failure, pipeline.BadAccount, "refused the key, or else each input that was left to send")
+	}
 	return l.stopFor(failure, pipeline.BadAccount, "refused the key")
 }
 

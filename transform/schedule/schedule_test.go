@@ -168,13 +168,15 @@ func TestAnOutageBlamesNoInput(t *testing.T) {
 	}
 }
 
-func TestRepliesWithNoResultAtTheEndOfARun(t *testing.T) {
+func TestFailuresAtTheEndOfARun(t *testing.T) {
 	for _, c := range []struct {
 		failure       *api.Failure
 		bad           []string
 		count, blamed int
 	}{
 		{noMatch, []string{"3", "4", "5"}, 5, 3},
+		{noMatch, []string{"3", "4", "5", "6", "7"}, 7, 0},
+		{&api.Failure{Reason: api.APIError, Status: 502, Transient: true}, []string{"5"}, 5, 0},
 		{junk, []string{"3", "4", "5"}, 5, 0},
 		{junk, []string{"4", "5"}, 5, 2},
 		{noMatch, []string{"1", "2"}, 2, 0},

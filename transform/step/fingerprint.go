@@ -10,11 +10,21 @@ import (
 // RulesTag is a short hash of all that decides what a reply comes to. It is never zero.
 type RulesTag [4]byte
 
-// RulesTag returns the tag of the step as it is.
-func (s *Step) RulesTag() RulesTag {
-	tag := RulesTag(s.rulesHash[:])
+func tagOf(hash cache.Key) RulesTag {
+	tag := RulesTag(hash[:])
 	tag[0] |= 1
 	return tag
+}
+
+// RulesTag returns the tag of the step as it is.
+func (s *Step) RulesTag() RulesTag { return s.rulesTag }
+
+// LineTag is RulesTag with the ttl. While a line has it, the replies behind its result need no attention.
+func (s *Step) LineTag() RulesTag { return s.lineTag }
+
+func (s *Step) sampleKey() cache.Key {
+	key, _ := s.Endpoint.Key("input")
+	return key
 }
 
 // Fingerprint names the result that parts make: their questions, and how an
@@ -39,8 +49,7 @@ func (s *Step) FailureKey(question cache.Key) cache.Key {
 // AppendShape appends all of the step that shapes an output line.
 func (s *Step) AppendShape(dst []byte) []byte {
 	c := s.Config
-	sample, _ := s.Endpoint.Key("input")
-	dst = fmt.Appendf(dst, "%q %q %s %s %t %d", s.Name, c.Input, sample, s.rulesHash, c.Optional, c.TTL)
+	dst = fmt.Appendf(dst, "%q %q %s %s %t %d", s.Name, c.Input, s.sampleKey(), s.rulesHash, c.Optional, c.TTL)
 	if c.Chunk != nil {
 		dst = fmt.Appendf(dst, " %d %d", c.Chunk.Size, c.Chunk.Overlap)
 	}

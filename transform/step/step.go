@@ -21,6 +21,9 @@ type Step struct {
 	// PromptTokens is what each request is taken to have besides its inputs.
 	PromptTokens int
 
+	// keep is how long its replies are stored; 0 is for ever.
+	keep                        time.Duration
+	rulesTag, lineTag           RulesTag
 	resultHash, rulesHash       cache.Key
 	format1Result, format1Rules []byte
 }
@@ -41,6 +44,9 @@ func Compile(config *Config, position int, needKey bool) (s *Step, err error) {
 	s.PromptTokens = s.Endpoint.PromptTokens()
 	s.resultHash = s.Endpoint.ResultHash()
 	s.rulesHash = s.Endpoint.RulesHash()
+	s.rulesTag = tagOf(s.rulesHash)
+	s.lineTag = tagOf(cache.Digest(fmt.Appendf(nil, "%s %d", s.rulesHash, config.TTL)))
+	s.keep = config.TTL.Std()
 	s.format1Result = s.Endpoint.Format1Result(config.Chunk != nil)
 	s.format1Rules = s.Endpoint.Format1Rules()
 	return s, nil
@@ -110,17 +116,4 @@ func (s *Step) Unsendable(part Part) *api.Failure {
 		return &api.Failure{Reason: api.BadInput, Message: problem}
 	}
 	return nil
-}
-
-// Expires returns when an answer given at that time must be erased; the zero time is never.
-func (s *Step) Expires(answered time.Time) time.Time {
-	if s.Config.TTL == 0 {
-		return time.Time{}
-	}
-	return answered.Add(s.Config.TTL.Std())
-}
-
-// Expired reports whether an answer given at that time must no longer be used.
-func (s *Step) Expired(answered, now time.Time) bool {
-	return s.Config.TTL > 0 && !s.Expires(answered).After(now)
 }

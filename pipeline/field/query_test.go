@@ -1,0 +1,58 @@
+package field
+
+import (
+	"strings"
+	"testing"
+
+	"thresh/pipeline/jsonl"
+
+	"github.com/tidwall/gjson"
+)
+
+const desk = `{"id":"A7","price":200,"title":"Oak && ash","tags":["x","y"],` +
+	`"Street No.":"7","day":"2024-03-05","no":null}`
+
+func TestQueries(t *testing.T) {
+	for text, want := range map[string]bool{
+		`price>100`: true, `price >= 200.5`: false, `id==A7`: true, `id!="A7"`: false, `day>2024-01-31`: true,
+		`price>100 && price<150`: false, `price>100&&id=="A7"`: true, `id=="B" || price>100 && tags.#==2`: true,
+		`title=="Oak && ash"`: true, `title%"*ash"`: true, `title!%"*ash"`: false, `Street No.=="7"`: true,
+		`tags.#(=="y")`: true, `tags.#(=="z")`: false, `#(price>100)`: true, `title`: true, `other`: false,
+		`no==~null`: true, `other==~null`: true, `price==~null`: false, `other!="a"`: false,
+		`Street No.>10`: false, `Street No.<10`: true, `Street No.>"10"`: true,
+	} {
+		query, err := ParseQuery(text)
+		if err != nil || query.Picks(gjson.Parse(desk)) != want {
+			t.Errorf("%s: got %v, want %v", text, err, want)
+		}
+	}
+}
+
+func TestAQueryThatWouldBeMisreadIsRefused(t *testing.T) {
+	for _, text := range []string{
+		`price>1,000`, `price>$100`, `price>10k`, `price>100 and id=="A7"`, `price>100 & price<300`, `id=='A7'`,
+		`100<price<300`, `price>`, `>1`, `price>1 &&`, ` `, `id=="A7`, `tags[0]=="x"`, `(price>1 || price<0)`,
+	} {
+		if _, err := ParseQuery(text); err == nil {
+			t.Errorf("%s was accepted", text)
+		}
+	}
+}
+
+// A query is refused or runs, and never makes another condition of a value.
+func FuzzQuery(f *testing.F) {
+	f.Add(`price>100 && title%"*a*" || tags.#(=="x")`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if query, err := ParseQuery(text); err == nil {
+			query.Picks(gjson.Parse(desk))
+		}
+		quoted := string(jsonl.AppendString(nil, text))
+		query, err := ParseQuery("a==" + quoted)
+		if strings.HasPrefix(text, "~") && err != nil {
+			return
+		}
+		if err != nil || !query.Picks(gjson.Parse(`{"a":`+quoted+`}`)) {
+			t.Errorf("%s does not equal itself: %v", quoted, err)
+		}
+	})
+}

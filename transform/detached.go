@@ -1,0 +1,42 @@
+package transform
+
+import (
+	"thresh/transform/output"
+)
+
+// correctAbsent brings up to date the live lines whose items are not in this
+// input, such as those of an earlier --input. Their items are not sent, so a
+// line is corrected from the stored replies, or else marked stale.
+func (s *session) correctAbsent() error {
+	for i := range s.index.absent {
+		absent := &s.index.absent[i]
+		if absent.line.Gone || absent.current {
+			continue
+		}
+		if err := s.correct(&absent.line); err != nil {
+			return err
+		}
+	}
+	return s.resolver.replies.Flush()
+}
+
+func (s *session) correct(state *output.State) (err error) {
+	c := &s.cursor
+	if c.old, err = s.output.Read(*state); err != nil {
+		return err
+	}
+	c.text = c.old.Item(func(name string) bool { return s.plan.step(name) != nil })
+	c.draft.Reset(c.text)
+	now, err := s.walkSteps(absentItem, nil)
+	if err != nil {
+		return err
+	}
+	marks := output.Marks{Stale: now.stale, Failed: now.failed, Origin: state.Origin()}
+	if _, own := s.plan.idOf(c.text); !own || s.plan.logsChunks {
+		marks.ID = c.old.ID(s.plan.config.ID).Raw
+	}
+	if now.open == nil {
+		marks.Rev = s.plan.revOf(c.text)
+	}
+	return s.output.Write(state, c.old, c.draft.Line(marks))
+}
