@@ -145,7 +145,8 @@ func (f *refresh) pick(s *session) (picked int, err error) {
 			return 0, err
 		}
 		// The query sees the item as show would: today's members, and the results that it has.
-		if err := add(jsonl.View(s.cursor.draft.Line(output.Marks{Stale: now.stale, Failed: now.failed}))); err != nil {
+		line := s.cursor.draft.Line(output.Marks{Stale: now.stale, Failed: now.failed})
+		if err := add(jsonl.View(line.Bytes)); err != nil {
 			return 0, err
 		}
 	}

@@ -39,34 +39,42 @@ func read(tx *bbolt.Tx, key cache.Key, serial []byte) (cache.Entry, error) {
 func (f *file) get(keys []cache.Key, now time.Time) ([]cache.Entry, error) {
 	// The order matters: a serial is listed only once it is committed, and
 	// unlisted only once it is indexed, so a transaction begun later sees it.
-	recent := make([]uint64, len(keys))
+	var scratch [4]uint64
+	recent := scratch[:0]
 	f.mu.Lock()
-	for i, key := range keys {
-		recent[i] = f.unindexed[key]
+	for _, key := range keys {
+		recent = append(recent, f.unindexed[key])
 	}
 	f.mu.Unlock()
 
+	tx, err := f.db.Begin(false)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = tx.Rollback() }()
 	entries := make([]cache.Entry, len(keys))
-	return entries, f.db.View(func(tx *bbolt.Tx) error {
-		for i := range keys {
-			serial := encodeNumber(recent[i])
-			if recent[i] == 0 {
-				serial = tx.Bucket(indexBucket).Get(keys[i][:])
+	var index *bbolt.Bucket
+	for i := range keys {
+		serial := encodeNumber(recent[i])
+		if recent[i] == 0 {
+			if index == nil {
+				index = tx.Bucket(indexBucket)
 			}
-			if serial == nil {
-				continue
-			}
-			entry, err := read(tx, keys[i], serial)
-			if err != nil {
-				return err
-			}
-			if entry.Exists() && !entry.Expired(now) {
-				entry.Value = bytes.Clone(entry.Value)
-				entries[i] = entry
-			}
+			serial = index.Get(keys[i][:])
 		}
-		return nil
-	})
+		if serial == nil {
+			continue
+		}
+		entry, err := read(tx, keys[i], serial)
+		if err != nil {
+			return nil, err
+		}
+		if entry.Exists() && !entry.Expired(now) {
+			entry.Value = bytes.Clone(entry.Value)
+			entries[i] = entry
+		}
+	}
+	return entries, nil
 }
 
 // walk visits the current entry of each key, oldest first.

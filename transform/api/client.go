@@ -113,6 +113,7 @@ func (e *Endpoint) receive(request Request, inputs []string, response *http.Resp
 	reply, masked := e.NewReply(response.StatusCode, body)
 	x := Exchange{Asked: e.Parser.Asked(inputs...), Header: response.Header}
 	x.Verdict = e.Parser.Parse(reply, x.Asked)
+	e.Parser.bill(&x.Verdict, reply)
 	if x.Failure == nil || reply.Paid() && !e.quotesSecret(reply, x.Failure) {
 		x.Reply = &reply
 		x.Masked = masked

@@ -38,7 +38,8 @@ type Asked struct {
 type Verdict struct {
 	Failure *Failure
 	Answers []Answer
-	// Billed means that the API did the work, or may have.
+
+	// Billed means that the API did the work, or may have. Only an Exchange has it, and Usage.
 	Billed bool
 	Usage  Usage
 }
@@ -76,24 +77,24 @@ func newParser(spec Spec, at jobfile.Pos, masker secret.Masker, confidential boo
 	return p, nil
 }
 
-// Parse judges a reply. Strings in the verdict are good for as long as the reply's body is unchanged.
-func (p *Parser) Parse(reply Reply, asked Asked) Verdict {
-	s := reply.subject()
-	v := p.judge(s, asked)
+// bill adds to the verdict on a new reply what it has cost.
+func (p *Parser) bill(v *Verdict, reply Reply) {
 	if !reply.Paid() {
-		return v
+		return
 	}
-	v.Usage = p.usageIn(s.value)
+	value := reply.subject().value
+	v.Usage = p.usageIn(value)
 	v.Billed = true
 	if f := v.Failure; f != nil && f.Reason == APIError {
-		f.Costly = v.Usage != Usage{} || p.hasPartOfAResult(s.value)
+		f.Costly = v.Usage != Usage{} || p.hasPartOfAResult(value)
 	} else if f != nil && f.ByRule && f.Reason != Unusable {
 		v.Billed = false // a limit reported inside a 200
 	}
-	return v
 }
 
-func (p *Parser) judge(s subject, asked Asked) Verdict {
+// Parse judges a reply. Strings in the verdict are good for as long as the reply's body is unchanged.
+func (p *Parser) Parse(reply Reply, asked Asked) Verdict {
+	s := reply.subject()
 	rule := p.ruleFor(s)
 	switch {
 	case rule.Reason == noResult && asked.Count == 1:
@@ -204,7 +205,7 @@ func (p *Parser) usageIn(reply gjson.Result) Usage {
 
 func sum(value gjson.Result, paths []jobfile.Path) (total int) {
 	for _, path := range paths {
-		for _, amount := range value.Get(string(path)).Array() {
+		for _, amount := range value.Get(string(path)).ForEach {
 			total += int(amount.Int())
 		}
 	}

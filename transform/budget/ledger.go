@@ -1,11 +1,10 @@
 package budget
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,11 +21,19 @@ type day struct {
 // Lines are padded to one width, so that each can be overwritten in place by one write, which a kill cannot tear.
 const lineWidth = 128
 
-func (d day) line() []byte {
+var padding = strings.Repeat(" ", lineWidth)
+
+// appendLine is written out by hand, as it runs for every request.
+func (d day) appendLine(dst []byte) []byte {
+	start := len(dst)
+	dst = jsonl.AppendString(append(dst, `{"day":`...), d.Day)
+	dst = strconv.AppendInt(append(dst, `,"requests":`...), int64(d.Requests), 10)
+	dst = strconv.AppendInt(append(dst, `,"characters":`...), int64(d.Characters), 10)
 	// Sums and differences of prices leave noise in the last digits.
-	d.Cost = math.Round(d.Cost*1e12) / 1e12
-	text := bytes.TrimSpace(jsonl.Marshal(d))
-	return fmt.Appendf(nil, "%-*s\n", lineWidth-1, text)
+	dst = strconv.AppendFloat(append(dst, `,"cost":`...), math.Round(d.Cost*1e12)/1e12, 'g', -1, 64)
+	dst = append(dst, '}')
+	dst = append(dst, padding[:lineWidth-1-(len(dst)-start)]...)
+	return append(dst, '\n')
 }
 
 // Ledger is what a job has spent on each day. A request is entered at its
@@ -38,12 +45,17 @@ type Ledger struct {
 	thisRun Charge
 	path    string
 	file    *os.File
+	line    []byte
 }
 
 // ReadLedger reads a ledger, which is empty if there is no file.
 func ReadLedger(path string, config Config) (*Ledger, error) {
 	l := &Ledger{Config: config, path: path}
-	return l, jsonl.EachRecord(path, func(d day) { l.days = append(l.days, d) })
+	return l, jsonl.EachRecord(path, func(d day) {
+		if len(d.Day) == len(time.DateOnly) {
+			l.days = append(l.days, d)
+		}
+	})
 }
 
 // Exceeded names the cap that spending more now would pass, or returns "".
@@ -102,7 +114,8 @@ func (l *Ledger) Add(at time.Time, charge Charge) error {
 	}
 	l.days[i].Charge = l.days[i].Plus(charge)
 	l.thisRun = l.thisRun.Plus(charge)
-	_, err := l.file.WriteAt(l.days[i].line(), int64(i)*lineWidth)
+	l.line = l.days[i].appendLine(l.line[:0])
+	_, err := l.file.WriteAt(l.line, int64(i)*lineWidth)
 	return err
 }
 
@@ -113,7 +126,7 @@ func (l *Ledger) open() (err error) {
 	}
 	var lines []byte
 	for _, d := range l.days {
-		lines = append(lines, d.line()...)
+		lines = d.appendLine(lines)
 	}
 	if err := safefile.Write(l.path, lines); err != nil {
 		return err

@@ -18,7 +18,7 @@ type Amendment struct {
 }
 
 // Amend returns the changed line.
-func (l Line) Amend(a Amendment) []byte {
+func (l Line) Amend(a Amendment) NewLine {
 	erased := func(name string) bool { return slices.Contains(a.Erase, name) }
 	line := []byte{'{'}
 	for name, value := range l.Object.ForEach {
@@ -54,5 +54,6 @@ func (l Line) Amend(a Amendment) []byte {
 	}
 	line = append(line, '}')
 	line = jsonl.AppendMembers(line, l.notes, func(name string) bool { return name == "rev" || name == "steps" })
-	return append(line, "}}}"...)
+	line = append(line, "}}}"...)
+	return NewLine{line, View(line).state()}
 }

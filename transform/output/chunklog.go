@@ -67,15 +67,18 @@ func (l Line) chunks(name string) []gjson.Result {
 	return chunks
 }
 
+// concerns reports whether a change to a line may add or remove chunks.
+func (c *ChunkLog) concerns(before Line) bool {
+	return len(c.steps) > 0 || strings.Contains(before.Object.Raw, `:[{"text":`)
+}
+
 // record logs the difference between an item's line and its next, which is the zero Line if it is dropped.
 func (c *ChunkLog) record(before, after Line) error {
 	names := c.steps
 	// A step that has been renamed, or no longer has chunks, is known only from the old line.
-	if strings.Contains(before.Object.Raw, `:[{"text":`) {
-		for name := range before.notes.Get("steps").ForEach {
-			if !slices.Contains(names, name.Str) {
-				names = append(slices.Clip(names), name.Str)
-			}
+	for name := range before.notes.Get("steps").ForEach {
+		if !slices.Contains(names, name.Str) {
+			names = append(slices.Clip(names), name.Str)
 		}
 	}
 	for _, name := range names {

@@ -68,8 +68,14 @@ func (d *Draft) addMember(name, value string) {
 	d.object = append(d.object, '}')
 }
 
+// NewLine is a line that is ready to be written.
+type NewLine struct {
+	Bytes []byte
+	state State
+}
+
 // Line returns the output line, which is good until the next call.
-func (d *Draft) Line(marks Marks) []byte {
+func (d *Draft) Line(marks Marks) NewLine {
 	line := append(d.line[:0], d.object[:len(d.object)-1]...)
 	if d.meta.Exists() {
 		line = jsonl.AppendMembers(line[:1], d.Object(), func(name string) bool { return name == field.Meta })
@@ -89,7 +95,9 @@ func (d *Draft) Line(marks Marks) []byte {
 		line = appendMember(line, "failed", "true")
 	}
 	d.line = append(d.appendNotes(jsonl.AppendName(line, notesMember), marks), "}}"...)
-	return d.line
+	state := stateWith(d.meta, marks.Origin)
+	state.Stale = state.Stale || marks.Stale
+	return NewLine{d.line, state}
 }
 
 func (d *Draft) appendNotes(line []byte, marks Marks) []byte {

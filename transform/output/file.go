@@ -79,19 +79,21 @@ func (f *File) Read(state State) (Line, error) {
 }
 
 // Write makes line its item's latest, in place of old, whose state it updates.
-func (f *File) Write(state *State, old Line, line []byte) error {
-	if old.Object.Raw == string(line) {
+func (f *File) Write(state *State, old Line, line NewLine) error {
+	if old.Object.Raw == string(line.Bytes) {
 		return nil
 	}
-	written := View(line)
 	// The log comes first, so that a kill may repeat a change but never lose one.
-	if err := f.chunks.record(old, written); err != nil {
-		return err
+	if f.chunks.concerns(old) {
+		if err := f.chunks.record(old, View(line.Bytes)); err != nil {
+			return err
+		}
 	}
-	span, err := f.lines.Append(line)
+	span, err := f.lines.Append(line.Bytes)
 	if err == nil {
 		f.count++
-		*state = stateOf(written, span)
+		*state = line.state
+		state.Span = span
 	}
 	return err
 }

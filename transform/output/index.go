@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
 	"thresh/cache"
@@ -34,9 +35,11 @@ func (s State) Origin() Origin {
 	return OwnInput
 }
 
-func stateOf(line Line, span jsonl.Span) State {
-	state := State{Span: span}
-	for name, mark := range line.meta.ForEach {
+func (l Line) state() State { return stateWith(l.meta, Origin(l.notes.Get("origin").Str)) }
+
+func stateWith(meta gjson.Result, origin Origin) State {
+	state := State{fromOther: origin == OtherInput, unaccepted: origin == Unaccepted}
+	for name, mark := range meta.ForEach {
 		switch name.Str {
 		case "gone":
 			state.Gone = field.IsSet(mark)
@@ -44,9 +47,6 @@ func stateOf(line Line, span jsonl.Span) State {
 			state.Stale = field.IsSet(mark)
 		}
 	}
-	origin := Origin(line.notes.Get("origin").Str)
-	state.fromOther = origin == OtherInput
-	state.unaccepted = origin == Unaccepted
 	return state
 }
 
@@ -75,7 +75,8 @@ func ReadIndex(path string, id field.Field, steps []*step.Step, now time.Time) (
 		}
 		line := View(text.Bytes)
 		ours = ours || line.notes.Exists()
-		entry := Entry{jsonl.HashID(line.ID(id)), cache.ParseKey(line.notes.Get("rev").Str), stateOf(line, text.Span)}
+		entry := Entry{jsonl.HashID(line.ID(id)), cache.ParseKey(line.notes.Get("rev").Str), line.state()}
+		entry.Span = text.Span
 		entry.Expired = slices.ContainsFunc(steps, func(s *step.Step) bool { return line.Expired(s, now) })
 		index.Entries = append(Roomy(index.Entries), entry)
 		return true

@@ -135,6 +135,9 @@ func (l Line) Result(name string) string { return l.Object.Get(gjson.Escape(name
 
 // Stamp returns the stamp of a step's result.
 func (l Line) Stamp(name string) Stamp {
+	if !l.notes.Exists() {
+		return Stamp{}
+	}
 	name = gjson.Escape(name)
 	stamp := parseStamp(l.notes.Get("steps." + name).Str)
 	if answered := l.notes.Get("answered." + name); answered.Exists() {

@@ -33,15 +33,19 @@ func FuzzALineReadsBack(f *testing.F) {
 		var draft Draft
 		draft.Reset([]byte(item))
 		draft.Add(s, `"result"`, stamp)
-		text := draft.Line(Marks{Stale: true, Origin: OtherInput})
+		written := draft.Line(Marks{Stale: true, Origin: OtherInput})
+		text := written.Bytes
 		line := View(text)
-		state := stateOf(line, jsonl.Span{})
+		state := line.state()
+		if state != written.state {
+			t.Fatalf("%s is read as %+v, but was written as %+v", text, state, written.state)
+		}
 		marked := state.Stale && state.Origin() == OtherInput && state.Gone == field.IsGone(gjson.Parse(item))
 		if !json.Valid(text) || line.Result(s.Name) != `"result"` || line.Stamp(s.Name) != stamp || !marked {
 			t.Fatalf("%s became %s", item, text)
 		}
 
-		text = line.Amend(Amendment{Gone: stamp.Answered, Erase: []string{s.Name}})
+		text = line.Amend(Amendment{Gone: stamp.Answered, Erase: []string{s.Name}}).Bytes
 		amended := View(text)
 		erased := amended.Result(s.Name) == "null" && amended.Stamp(s.Name).Fingerprint.IsZero()
 		if !json.Valid(text) || !amended.Gone() || !erased {

@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
+	"net/http"
 	"slices"
 	"time"
 
@@ -60,14 +61,25 @@ type cut struct {
 	Position int `json:"position"`
 }
 
+// usualHeader is that of nearly every reply, and is not worth an encoder's time.
+const usualHeader = `{"status":200,"final":true}`
+
 func encode(h header, body []byte) []byte {
+	if h.Status == http.StatusOK && h.Final && !h.IsText && h.Batch == "" && h.Count == 0 {
+		return slices.Concat([]byte(usualHeader+"\n"), body)
+	}
 	line, _ := json.Marshal(h)
 	return slices.Concat(line, []byte{'\n'}, body)
 }
 
 func decode(value []byte) (h header, body []byte, ok bool) {
 	line, body, _ := bytes.Cut(value, []byte{'\n'})
-	return h, body, json.Unmarshal(line, &h) == nil
+	if string(line) == usualHeader {
+		return header{Status: http.StatusOK, Final: true}, body, true
+	}
+	decoded := new(header)
+	err := json.Unmarshal(line, decoded)
+	return *decoded, body, err == nil
 }
 
 func elementKey(batch cache.Key, position int) cache.Key {
