@@ -17,21 +17,13 @@ import (
 func checkGolden(t *testing.T, path string, names func(*step.Step, []step.Part) [3]cache.Key) {
 	t.Setenv("GOLDEN_TOKEN", "golden-0123456789")
 	file, err := jobfile.Open("testdata/golden.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	var config Config
-	if err := file.Decode(&config); err != nil {
-		t.Fatal(err)
-	}
+	must(t, file.Decode(&config))
 	plan, err := Compile(&config, false)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	golden, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	for _, s := range plan.steps {
 		keys := names(s, s.AppendParts(nil, `It's "a/b" & 日本語. Two <sentences>.`))
 		line := fmt.Sprintf("%-17s %s %s %s\n", s.Name, keys[0], keys[1], keys[2])

@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
-	"thresh/transform/api"
 	"thresh/transform/failures"
 	"thresh/transform/output"
 	"thresh/transform/source"
@@ -86,83 +84,6 @@ func readIndex(x *index, outputPath string, log *failures.Log, now time.Time) (l
 		}
 	}
 	return lines, nil
-}
-
-// repeat is a record with the id of an earlier item.
-type repeat struct {
-	first  int32
-	record source.Record
-}
-
-// readInput returns the position of each id among the items.
-func (x *index) readInput() (map[xxh3.Uint128]int32, error) {
-	var repeats []repeat
-	positions := map[xxh3.Uint128]int32{}
-	err := x.source.Scan(func(record source.Record) error {
-		if record.Problem != nil {
-			x.reject(record.Line, nil, record.Problem.Error())
-			return nil
-		}
-		gone, err := x.survey.add(record)
-		if err != nil {
-			return err
-		}
-		id, own := x.plan.idOf(record.JSON)
-		hash := jsonl.HashID(id)
-		if first, repeated := positions[hash]; repeated {
-			repeats = append(repeats, repeat{first, record})
-			return nil
-		}
-		if !own {
-			x.withoutID++
-		}
-		positions[hash] = int32(len(x.items))
-		it := item{input: record.Span, rev: x.plan.revOf(record.JSON), lineNumber: int32(record.Line), gone: gone}
-		x.items = append(output.Roomy(x.items), it)
-		return nil
-	})
-	for i := 0; i < len(repeats) && err == nil; i++ {
-		err = x.judgeRepeat(repeats[i])
-	}
-	slices.SortFunc(x.badLines, func(a, b pipeline.Failure) int { return a.Line - b.Line })
-	return positions, err
-}
-
-func (x *index) judgeRepeat(r repeat) error {
-	first := &x.items[r.first]
-	text, err := x.source.Read(first.input)
-	if err != nil {
-		return err
-	}
-	content := output.ContentID(text).Str
-	if text, err = x.source.Read(r.record.Span); err != nil {
-		return err
-	}
-	if output.ContentID(text).Str == content {
-		x.duplicates++
-		return nil
-	}
-	id, _ := x.plan.idOf(text)
-	problem := fmt.Sprintf("repeats the id of line %d with other content", first.lineNumber)
-	x.reject(r.record.Line, []byte(id.Raw), problem)
-	return nil
-}
-
-func (x *index) reject(line int, id []byte, message string) {
-	x.badLines = append(x.badLines, pipeline.Failure{
-		ID: id, Reason: string(api.BadInput), Permanent: true, Line: line,
-		Message: fmt.Sprintf("line %d: %s", line, message),
-	})
-}
-
-// unreadableLine returns a line of the input whose id is not known, or 0.
-func (x *index) unreadableLine() int {
-	for _, bad := range x.badLines {
-		if bad.ID == nil {
-			return bad.Line
-		}
-	}
-	return 0
 }
 
 // match gives each item its latest line.

@@ -20,6 +20,7 @@ func (r *runner) loop(ctx context.Context, tick func() error) {
 	defer ticker.Stop()
 	interrupted := ctx.Done()
 	var probing []int
+	r.check(tick())
 	for {
 		r.feed(probing)
 		probing = nil

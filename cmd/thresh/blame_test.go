@@ -95,7 +95,7 @@ func TestABatchThatOnlyDraws429IsMadeSmaller(t *testing.T) {
 	p.checkOutput(300)
 }
 
-func TestOversizedAnswersShareOneBound(t *testing.T) {
+func TestLargeAnswersTakeTurns(t *testing.T) {
 	p := parallel(t)
 	long := strings.Repeat("x", 1<<20)
 	api := serve(t, func(x *exchange) { x.reply(200, `{"long":"%s","result":"%s"}`, long, x.texts()[0]) })

@@ -65,17 +65,17 @@ func reportRefusal(args []string, refusal error, std streams) {
 		return
 	}
 	files, file := flags.outline()
-	var summary pipeline.Summary
+	summary := pipeline.NewRefusal(phasesOf[args[0]][0], refusal)
 	for _, phase := range phasesOf[args[0]] {
 		if !files.Has(phase) && !files.Folder.HasRun(phase) {
-			continue
+			continue // no later run would take its place in status
 		}
 		summary = pipeline.NewRefusal(phase, refusal)
 		if err := files.Folder.Record(summary); err != nil {
 			progress.New(std.err, phase).Say("the refusal was not recorded: %v", err)
 		}
 	}
-	if summary == nil || file == nil {
+	if file == nil {
 		return
 	}
 	// Whatever else is wrong in the section, a sound address is enough.
