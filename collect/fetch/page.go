@@ -3,6 +3,7 @@ package fetch
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -18,6 +19,12 @@ import (
 // MaxPage is the size of the largest page, after decompression.
 const MaxPage = 16 << 20
 
+// Fetcher gets pages. With an error, the page is nil or holds whatever could be seen of it.
+// The caller closes the page.
+type Fetcher interface {
+	Fetch(ctx context.Context, request Request) (*Page, error)
+}
+
 // Request asks for a page.
 type Request struct {
 	URL string
@@ -25,8 +32,15 @@ type Request struct {
 	ETag, Modified string
 	// Limit, if set, replaces MaxPage and accepts content of any type.
 	Limit int
-	// Admit says why a redirect must not be followed, or returns nil.
+	// Admit says why a redirect must not be followed, or returns nil. It may wait on the network.
 	Admit func(address string) error
+	// AwaitTurn, if set, is called once nothing else stands before sending the request.
+	AwaitTurn func()
+
+	// SkipActions is how many of a browser's first actions to leave out.
+	SkipActions int
+	// Keys names the items and links in a view, by which scrolling knows its progress.
+	Keys func(page *Page, view []byte) map[uint64]bool
 }
 
 // Page is a site's answer, whatever its status.
@@ -41,9 +55,48 @@ type Page struct {
 	RenderedFrom string `json:"rendered_from,omitempty"`
 	// Truncated means that scrolling stopped at its limit, with items still arriving.
 	Truncated bool `json:"truncated,omitzero"`
+	// Overflowed means that the limit was on the size of the views, not on the steps.
+	Overflowed bool `json:"overflowed,omitzero"`
+	// FoundMore means that scroll.more matched an element, enabled or not.
+	FoundMore bool `json:"found_more,omitzero"`
+	// Submitted is how many of the recipe's actions lead up to, and include, the last that submitted a form.
+	// Those that were skipped count.
+	Submitted int `json:"submitted,omitzero"`
+	// Unready means that the actions were done, but that the recipe's wait never matched.
+	Unready bool `json:"unready,omitzero"`
+	// Served lists the kinds of its own data requests that succeeded, sorted, and Failed those that did not.
+	Served []string        `json:"served,omitempty"`
+	Failed []FailedRequest `json:"failed,omitempty"`
 
 	Status int         `json:"-"`
 	Header http.Header `json:"-"`
+	// Tab is nil for a page that came over HTTP.
+	Tab Tab `json:"-"`
+}
+
+// Tab is where a browser's page is open.
+type Tab interface {
+	// Screenshot returns a PNG, or nil.
+	Screenshot() []byte
+	Release()
+}
+
+// Close gives up the page's tab. Its content stays. A nil page may be closed.
+func (p *Page) Close() {
+	if p != nil && p.Tab != nil {
+		p.Tab.Release()
+		p.Tab = nil
+	}
+}
+
+// FailedRequest is a kind of request for data that a page made in vain.
+type FailedRequest struct {
+	// Kind is the method, host and path, with * for the parts that differ from page to page.
+	Kind string `json:"kind"`
+	// Cause is such as "HTTP 503" or "no answer".
+	Cause string `json:"cause"`
+	// Stalled means that scrolling or clicking for more made the request, and ended for want of it.
+	Stalled bool `json:"stalled,omitzero"`
 }
 
 // Kind says what went wrong. The kinds that are failures appear in failed-pages.jsonl.
@@ -70,13 +123,15 @@ const (
 type Error struct {
 	Kind    Kind
 	Message string
+	// Host is where an OffSite redirect leads.
+	Host string
 }
 
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns an Error.
 func Errorf(kind Kind, format string, args ...any) error {
-	return &Error{kind, fmt.Sprintf(format, args...)}
+	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
 // ErrTooLarge is a page past MaxPage.
