@@ -1,71 +1,170 @@
 package fetch
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
+	"net/netip"
+	"net/url"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/publicsuffix"
+
+	"thresh/collect/urls"
+)
+
+// Chromium's limits, in bytes.
+const (
+	longestCookie     = 4096
+	longestCookiePath = 1024
 )
 
 // Cookie is a cookie for one host or, if Domain starts with a dot, for its subdomains too.
 type Cookie struct {
-	Name     string `json:"name"`
-	Value    string `json:"value"`
-	Domain   string `json:"domain"`
-	Path     string `json:"path"`
-	Secure   bool   `json:"secure"`
-	HTTPOnly bool   `json:"httpOnly"`
+	Name     string
+	Value    string
+	Domain   string
+	Path     string
+	Secure   bool
+	HTTPOnly bool
 }
 
-// ParseCookies reads a cookies.txt as curl writes it, or the JSON that browser
-// extensions and Playwright export. Expiry is left for the site to judge.
-func ParseCookies(text string) (cookies []Cookie, err error) {
-	switch text = strings.TrimLeft(text, "\ufeff \r\n"); {
-	case strings.HasPrefix(text, "["):
-		err = json.Unmarshal([]byte(text), &cookies)
-	case strings.HasPrefix(text, "{"):
-		err = json.Unmarshal([]byte(text), &struct{ Cookies *[]Cookie }{&cookies})
+// IsFor reports whether the cookie is of the same site as a host, which may have a port or begin with "*.".
+func (c Cookie) IsFor(host string) bool {
+	own := hostname(strings.TrimPrefix(c.Domain, "."))
+	other := hostname(strings.TrimPrefix(host, "*."))
+	return own != "" && siteOf(own) == siteOf(other)
+}
+
+// hostname returns a host as a browser spells it, without its port, or "" for what is no host.
+func hostname(host string) string {
+	if address, err := netip.ParseAddr(host); err == nil && address.Is6() {
+		host = "[" + host + "]"
+	}
+	address, ok := urls.Normalise("http://" + host)
+	if !ok || strings.ContainsAny(host, `/\?#*;`) {
+		return ""
+	}
+	normal := &url.URL{Host: urls.Host(address)}
+	name := strings.TrimSuffix(normal.Host, ":"+normal.Port())
+	if strings.HasPrefix(name, ".") || strings.ContainsAny(name, "*;") {
+		return ""
+	}
+	return name
+}
+
+// siteOf returns a name's registrable domain, or the name if it has none.
+func siteOf(name string) string {
+	name = strings.TrimSuffix(name, ".")
+	site, err := publicsuffix.EffectiveTLDPlusOne(name)
+	if err != nil || isAddress(name) {
+		return name
+	}
+	return site
+}
+
+func isAddress(name string) bool {
+	_, err := netip.ParseAddr(strings.Trim(name, "[]"))
+	return err == nil
+}
+
+// settle returns the cookie as Chromium would store it, or says why Chromium would refuse it.
+// The reason never holds the value.
+func (c Cookie) settle() (Cookie, error) {
+	c.Name = strings.Trim(c.Name, " \t")
+	c.Value = strings.Trim(c.Value, " \t")
+	// The browser is given its cookies as JSON, which cannot hold other bytes.
+	if !utf8.ValidString(c.Name) || !utf8.ValidString(c.Value) {
+		return c, errors.New("it is not in UTF-8")
+	}
+	err := c.checkPair()
+	if err != nil {
+		return c, err
+	}
+	c.Domain, err = settleDomain(c.Domain)
+	if err != nil {
+		return c, err
+	}
+	c.Path, err = settlePath(c.Path)
+	if err != nil {
+		return c, err
+	}
+	return c, c.checkPrefix()
+}
+
+func settleDomain(domain string) (string, error) {
+	host, shared := strings.CutPrefix(strings.TrimSpace(domain), ".")
+	if host == "" {
+		return "", errors.New("it has no domain")
+	}
+	name := hostname(host)
+	if name == "" {
+		return "", errors.New("its domain is not a host name")
+	}
+	if !shared || isAddress(name) {
+		return name, nil
+	}
+	suffix, official := publicsuffix.PublicSuffix(name)
+	switch {
+	case suffix != name:
+		return "." + name, nil
+	case official || strings.Contains(name, "."):
+		return "", errors.New("its domain is a public suffix")
 	default:
-		cookies, err = parseCookieLines(text)
+		return name, nil // such as localhost, which cannot share cookies
 	}
-	incomplete := func(c Cookie) bool { return c.Domain == "" || c.Name == "" }
-	if err == nil && (len(cookies) == 0 || slices.ContainsFunc(cookies, incomplete)) {
-		err = errors.New("it must hold cookies, each with a name and a domain")
-	}
-	for i := range cookies {
-		cookies[i].Path = cmp.Or(cookies[i].Path, "/")
-	}
-	return cookies, err
 }
 
-func parseCookieLines(text string) (cookies []Cookie, err error) {
-	for number, line := range strings.Split(text, "\n") {
-		line, httpOnly := strings.CutPrefix(strings.Trim(line, " \r"), "#HttpOnly_")
-		if strings.TrimSpace(line) == "" || line[0] == '#' {
-			continue
-		}
-		columns := strings.Split(line, "\t")
-		if len(columns) == 1 {
-			columns = strings.Fields(line) // an editor has made spaces of the tabs
-		}
-		if len(columns) != 6 && len(columns) != 7 {
-			return nil, fmt.Errorf("line %d does not have the 7 columns of a cookies.txt", number+1)
-		}
-		columns = append(columns, "")
-		domain := strings.TrimPrefix(columns[0], ".")
-		if strings.EqualFold(columns[1], "true") {
-			domain = "." + domain
-		}
-		cookies = append(cookies, Cookie{
-			Name:     columns[5],
-			Value:    columns[6],
-			Domain:   domain,
-			Path:     columns[2],
-			Secure:   strings.EqualFold(columns[3], "true"),
-			HTTPOnly: httpOnly,
-		})
+func settlePath(path string) (string, error) {
+	path = strings.TrimSpace(path)
+	if path == "" {
+		return "/", nil
 	}
-	return cookies, nil
+	address, ok := urls.Normalise("http://host" + path)
+	if !ok || path[0] != '/' || strings.ContainsAny(path, "?#") || strings.ContainsFunc(path, breaksCookie) {
+		return "", errors.New("its path is not valid")
+	}
+	path = urls.Target(address)
+	if len(path) > longestCookiePath {
+		return "", errors.New("its path is over 1024 bytes")
+	}
+	return path, nil
+}
+
+func breaksCookie(r rune) bool { return r < ' ' || r == 0x7f || r == ';' }
+
+func (c Cookie) checkPair() error {
+	switch {
+	case c.Name == "" && c.Value == "":
+		return errors.New("it has neither a name nor a value")
+	case strings.ContainsFunc(c.Name+c.Value, breaksCookie):
+		return errors.New("it holds a semicolon or a control character")
+	case strings.Contains(c.Name, "="):
+		return errors.New("its name holds =")
+	case len(c.Name)+len(c.Value) > longestCookie:
+		return errors.New("it is over 4096 bytes")
+	}
+	return nil
+}
+
+// checkPrefix holds a cookie to what the start of its name promises.
+func (c Cookie) checkPrefix() error {
+	name := strings.ToLower(c.Name)
+	if name == "" {
+		name = strings.ToLower(c.Value) // which is what the site would take for the name
+	}
+	forHost := strings.HasPrefix(name, "__host-")
+	forHTTP := strings.HasPrefix(name, "__http-") || strings.HasPrefix(name, "__host-http-")
+	switch {
+	case !forHost && !forHTTP && !strings.HasPrefix(name, "__secure-"):
+		return nil
+	case c.Name == "":
+		return errors.New("it has a reserved prefix but no name")
+	case !c.Secure:
+		return errors.New("its prefix requires Secure")
+	case forHTTP && !c.HTTPOnly:
+		return errors.New("its prefix requires HttpOnly")
+	case forHost && (strings.HasPrefix(c.Domain, ".") || c.Path != "/"):
+		return errors.New("its prefix requires one host and the path /")
+	}
+	return nil
 }

@@ -35,13 +35,3 @@ func TestNamesPrivate(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParseCookies(f *testing.F) {
-	f.Add("a.test\tTRUE\t/\tFALSE\t0\tname\tvalue\n")
-	f.Add(`[{"name":"a","domain":"b"}]`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if cookies, err := ParseCookies(text); err == nil && (len(cookies) == 0 || cookies[0].Domain == "") {
-			t.Errorf("%q gives %v", text, cookies)
-		}
-	})
-}

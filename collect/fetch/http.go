@@ -7,12 +7,9 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/net/publicsuffix"
 
 	"thresh/collect/urls"
 )
@@ -33,7 +30,7 @@ type Identity struct {
 type Client struct {
 	identity  Identity
 	transport *http.Transport
-	jar       *cookiejar.Jar
+	jar       jar
 	common    http.Header
 }
 
@@ -45,7 +42,7 @@ func NewClient(identity Identity) *Client {
 	if identity.Proxy == nil {
 		c.transport.DialContext = identity.Guard.Dial
 	}
-	c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
+	c.jar = newJar()
 	c.common = http.Header{
 		"User-Agent": {identity.UserAgent},
 		"Accept":     {"text/html,application/xhtml+xml,application/json;q=0.9,*/*;q=0.8"},
@@ -60,50 +57,68 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 // SetCookies adds cookies, each for its own host.
 func (c *Client) SetCookies(cookies []Cookie) {
 	for _, cookie := range cookies {
-		host, shared := strings.CutPrefix(cookie.Domain, ".")
-		entry := &http.Cookie{Name: cookie.Name, Path: cookie.Path, Secure: cookie.Secure}
-		entry.Value = strings.Trim(cookie.Value, `"`)
-		entry.Quoted = entry.Value != cookie.Value
-		if shared {
-			entry.Domain = host
-		}
-		c.jar.SetCookies(&url.URL{Scheme: "https", Host: host}, []*http.Cookie{entry})
+		c.jar.add(cookie)
 	}
 }
 
-// Get fetches a page. It follows redirects itself, so that each hop is admitted and gets only its own headers.
-func (c *Client) Get(ctx context.Context, request Request) (*Page, error) {
+// Fetch gets a page. It follows redirects itself, so that each hop is admitted and gets only its own headers.
+func (c *Client) Fetch(ctx context.Context, request Request) (*Page, error) {
 	const mostRedirects = 10
+	if request.AwaitTurn != nil {
+		request.AwaitTurn()
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.identity.Timeout)
 	defer cancel()
-	address := request.URL
-	for range mostRedirects {
-		response, err := c.roundTrip(ctx, address, request)
-		if err != nil {
-			return nil, c.explain(err)
-		}
-		location := response.Header.Get("Location")
-		if response.StatusCode/100 != 3 || response.StatusCode == http.StatusNotModified || location == "" {
-			page := &Page{
-				URL:         address,
-				Status:      response.StatusCode,
-				Header:      response.Header,
-				ContentType: response.Header.Get("Content-Type"),
+	address, refreshed := request.URL, false
+	for redirects := 0; ; redirects++ {
+		page, next, err := c.hop(ctx, address, request)
+		if next == "" {
+			if refreshed && page != nil {
+				// Sent back with the URL asked for, these would get a 304 from the page that refreshes.
+				page.Header.Del("ETag")
+				page.Header.Del("Last-Modified")
 			}
-			err = page.read(response, request.Limit)
-			_ = response.Body.Close()
 			return page, c.explain(err)
 		}
-		_ = response.Body.Close()
-		var ok bool
-		if address, ok = urls.NewBase(address, nil).Page(location); !ok {
-			return nil, Errorf(OffSite, "it redirects to something that is not an http(s) page")
+		if redirects == mostRedirects {
+			return nil, Errorf(Redirect, "it redirects more than %d times", mostRedirects)
 		}
-		if err := request.Admit(address); err != nil {
-			return nil, err
+		if request.Admit != nil {
+			if err := request.Admit(next); err != nil {
+				return nil, err
+			}
 		}
+		address = next
+		refreshed = refreshed || page != nil
 	}
-	return nil, Errorf(Redirect, "it redirects more than %d times", mostRedirects)
+}
+
+// hop makes one request. A redirect gives only the next address, and a page that refreshes gives both.
+func (c *Client) hop(ctx context.Context, address string, request Request) (page *Page, next string, err error) {
+	response, err := c.roundTrip(ctx, address, request)
+	if err != nil {
+		return nil, "", err
+	}
+	defer response.Body.Close()
+	location := response.Header.Get("Location")
+	if response.StatusCode/100 == 3 && response.StatusCode != http.StatusNotModified && location != "" {
+		next, ok := urls.NewBase(address, nil).Page(location)
+		if !ok {
+			return nil, "", Errorf(OffSite, "it redirects to something that is not an http(s) page")
+		}
+		return nil, next, nil
+	}
+	page = &Page{
+		URL:         address,
+		Status:      response.StatusCode,
+		Header:      response.Header,
+		ContentType: response.Header.Get("Content-Type"),
+	}
+	err = page.read(response, request.Limit)
+	if err != nil || request.Limit != 0 {
+		return page, "", err
+	}
+	return page, page.refreshTarget(), nil
 }
 
 func (c *Client) roundTrip(ctx context.Context, address string, asked Request) (*http.Response, error) {
@@ -122,12 +137,12 @@ func (c *Client) roundTrip(ctx context.Context, address string, asked Request) (
 	if asked.Modified != "" && address == asked.URL {
 		request.Header["If-Modified-Since"] = []string{asked.Modified}
 	}
-	for _, cookie := range c.jar.Cookies(request.URL) {
-		request.AddCookie(cookie)
+	if cookies := c.jar.header(request.URL, request.Header.Get("Cookie")); cookies != "" {
+		request.Header.Set("Cookie", cookies)
 	}
 	response, err := c.transport.RoundTrip(request)
-	if err == nil && response.Header["Set-Cookie"] != nil {
-		c.jar.SetCookies(request.URL, response.Cookies())
+	if err == nil {
+		c.jar.receive(request.URL, response.Header["Set-Cookie"])
 	}
 	return response, err
 }
