@@ -1,0 +1,75 @@
+package mask
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"thresh/collect/fetch"
+)
+
+type fetcher struct {
+	secrets *Secrets
+	next    fetch.Fetcher
+	trusted func(address string) bool
+}
+
+// Wrap returns a fetcher that takes masked addresses and gives masked pages. Only trusted addresses get the secrets.
+func (s *Secrets) Wrap(next fetch.Fetcher, trusted func(address string) bool) fetch.Fetcher {
+	return fetcher{s, next, trusted}
+}
+
+func (f fetcher) Fetch(ctx context.Context, request fetch.Request) (*fetch.Page, error) {
+	asked := request.URL
+	if f.trusted(asked) {
+		request.URL = f.secrets.Restore(asked)
+	}
+	page, err := f.next.Fetch(ctx, request)
+	if page != nil {
+		f.secrets.learnCookies(page)
+		// Normalising may have respelt a secret, which must not look like a redirect.
+		if page.URL == request.URL {
+			page.URL = asked
+		}
+		f.secrets.maskPage(page)
+	}
+	return page, f.secrets.maskError(err)
+}
+
+func (s *Secrets) maskPage(page *fetch.Page) {
+	page.URL = s.URL(page.URL)
+	for i, view := range page.Views {
+		page.Views[i] = s.maskBody(view)
+	}
+	for i, exchange := range page.XHR {
+		page.XHR[i].URL = s.URL(exchange.URL)
+		page.XHR[i].Body = s.maskBody(exchange.Body)
+	}
+	for i, kind := range page.Served {
+		page.Served[i] = s.URL(kind)
+	}
+	slices.Sort(page.Served)
+	page.Served = slices.Compact(page.Served)
+	for i, failed := range page.Failed {
+		page.Failed[i].Kind = s.URL(failed.Kind)
+	}
+}
+
+func (s *Secrets) maskBody(body []byte) []byte {
+	masked, places := s.mask(body, inPage)
+	s.count.Add(int64(places))
+	return masked
+}
+
+// maskError keeps an error that holds no secret, so that errors.Is still knows it.
+func (s *Secrets) maskError(err error) error {
+	failure, ok := errors.AsType[*fetch.Error](err)
+	if !ok {
+		return err
+	}
+	message := s.Message(err.Error())
+	if message == err.Error() {
+		return err
+	}
+	return &fetch.Error{Kind: failure.Kind, Message: message, Host: failure.Host}
+}
