@@ -28,7 +28,7 @@ var (
 	plainWord = regexp.MustCompile(`^(` + word + `|\p{Ll}?(\p{Lu}\p{Ll}{3,})+)$`)
 	// wellKnown is a URL, a path, an e-mail address or a date.
 	wellKnown = regexp.MustCompile(
-		`^(https?://|/[a-z]+[/?.]|[^@\s|:]+@[\w.-]+\.[A-Za-z]+$|\d{4}-\d\d-\d\d([T ][\d:.+ Z-]+)?$)`)
+		`^(https?://|/[a-z]+[/?.][^A-Z]*$|[^@\s|:]+@[\w.-]+\.[A-Za-z]+$|\d{4}-\d\d-\d\d([T ][\d:.+ Z-]+)?$)`)
 )
 
 // IsCredential reports whether a cookie proves who is logged in, rather than holds something that pages rightly show.
@@ -68,7 +68,7 @@ func isText(value string) bool {
 		case isWord && len(piece) > 2:
 			words++
 		case isWord || !strings.ContainsFunc(piece, unicode.IsLetter):
-		case len(piece) > longestCode:
+		case len(piece) > longestCode || piece != strings.ToLower(piece) && piece != strings.ToUpper(piece):
 			return false
 		default:
 			codes++

@@ -91,7 +91,7 @@ func TestIsCredential(t *testing.T) {
 	for _, pair := range []string{
 		"sid=" + session, "sid=ab12", "sid=session-0123456789abcdef", "PHPSESSID=qwhdkzmxncbvlaksjdhfgpoiuy",
 		"x=eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln", "u=550e8400-e29b-41d4-a716-446655440000",
-		"connect.sid=s%3Aab12CD.x9%2Fz", "auth=12345678901234567890",
+		"connect.sid=s%3Aab12CD.x9%2Fz", "auth=12345678901234567890", "sid=/b//kltCrYk+cQOC2QEifQ==",
 	} {
 		name, value, _ := strings.Cut(pair, "=")
 		same(t, fmt.Sprint(pair, IsCredential(fetch.Cookie{Name: name, Value: value})), fmt.Sprint(pair, true))
