@@ -14,8 +14,8 @@ import (
 
 // Chromium's limits, in bytes.
 const (
-	longestCookie     = 4096
-	longestCookiePath = 1024
+	longestCookie    = 4096
+	longestAttribute = 1024
 )
 
 // Cookie is a cookie for one host or, if Domain starts with a dot, for its subdomains too.
@@ -97,7 +97,7 @@ func settleDomain(domain string) (string, error) {
 		return "", errors.New("it has no domain")
 	}
 	name := hostname(host)
-	if name == "" {
+	if name == "" || len(name) >= longestAttribute {
 		return "", errors.New("its domain is not a host name")
 	}
 	if !shared || isAddress(name) {
@@ -124,7 +124,7 @@ func settlePath(path string) (string, error) {
 		return "", errors.New("its path is not valid")
 	}
 	path = urls.Target(address)
-	if len(path) > longestCookiePath {
+	if len(path) > longestAttribute {
 		return "", errors.New("its path is over 1024 bytes")
 	}
 	return path, nil
@@ -140,6 +140,8 @@ func (c Cookie) checkPair() error {
 		return errors.New("it holds a semicolon or a control character")
 	case strings.Contains(c.Name, "="):
 		return errors.New("its name holds =")
+	case c.Name == "" && strings.Contains(c.Value, "="):
+		return errors.New("it has no name, and its value holds =")
 	case len(c.Name)+len(c.Value) > longestCookie:
 		return errors.New("it is over 4096 bytes")
 	}

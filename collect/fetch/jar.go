@@ -6,6 +6,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
+	"time"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -32,7 +33,13 @@ func (j jar) add(cookie Cookie) {
 func (j jar) receive(from *url.URL, lines []string) {
 	for _, line := range lines {
 		entry, ok := readSetCookie(line)
-		if ok && cookieOf(entry).checkPrefix() == nil {
+		if !ok {
+			continue
+		}
+		if host := from.Hostname(); isAddress(host) && strings.Trim(entry.Domain, ".[]") == host {
+			entry.Domain = "" // an address has no subdomains, and cookiejar refuses it with a dot
+		}
+		if cookieOf(entry).checkPrefix() == nil {
 			j.store.SetCookies(forMatching(from), []*http.Cookie{entry})
 		}
 	}
@@ -83,9 +90,22 @@ func readSetCookie(line string) (*http.Cookie, bool) {
 	if err != nil {
 		return nil, false
 	}
+	if entry.Expires.IsZero() {
+		entry.Expires = oldStyleDate(entry.RawExpires)
+	}
 	entry.Name = strings.Trim(name, " \t")
 	entry.Value = strings.Trim(value, " \t")
 	return entry, cookieOf(entry).checkPair() == nil
+}
+
+// oldStyleDate reads the dates that net/http does not, with which some servers delete cookies.
+func oldStyleDate(text string) time.Time {
+	for _, layout := range []string{"Mon, 02-Jan-06 15:04:05 MST", time.RFC850, time.RFC1123Z, time.ANSIC} {
+		if date, err := time.Parse(layout, text); err == nil {
+			return date
+		}
+	}
+	return time.Time{}
 }
 
 func cookieOf(entry *http.Cookie) Cookie {
