@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,14 +28,12 @@ type rule struct {
 	length   int
 }
 
-var (
-	productToken = regexp.MustCompile(`^[a-zA-Z_-]*`)
-	leadingDelay = regexp.MustCompile(`^\d*\.?\d+`)
-)
+var leadingDelay = regexp.MustCompile(`^\d*\.?\d+`)
 
 // Parse returns the rules for the crawler with that User-Agent.
 func Parse(text, userAgent string) Rules {
-	agent := productToken.FindString(userAgent)
+	// A job that takes another name still obeys what is said to thresh.
+	names := append(crawlerNames(userAgent), "thresh")
 	var own, general Rules
 	var sitemaps []string
 	current := map[*Rules]bool{}
@@ -49,9 +48,7 @@ func Parse(text, userAgent string) Rules {
 				clear(current)
 				inAgents = true
 			}
-			// A job that takes another name still obeys what is said to thresh.
-			name := productToken.FindString(value)
-			if name != "" && (strings.EqualFold(name, agent) || strings.EqualFold(name, "thresh")) {
+			if slices.Contains(names, productName(value)) {
 				current[&own], named = true, true
 			} else if strings.HasPrefix(value, "*") {
 				current[&general] = true
