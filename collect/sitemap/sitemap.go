@@ -4,13 +4,13 @@ package sitemap
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"thresh/collect/robots"
 	"thresh/collect/urls"
@@ -21,10 +21,10 @@ const MaxSize = 64 << 20
 
 // Entry is a page, or another sitemap.
 type Entry struct {
-	Location string `xml:"loc"`
+	Location string
 	// Modified is compared as text, so it may be in any form.
-	Modified  string `xml:"lastmod"`
-	IsSitemap bool   `xml:"-"`
+	Modified  string
+	IsSitemap bool
 }
 
 // Parse reads a sitemap or an index, gzipped or not, as XML or as a plain list;
@@ -42,17 +42,27 @@ func Parse(body []byte) ([]Entry, error) {
 			return nil, errors.New("the sitemap unpacks to over the limit of 64 MiB")
 		}
 	}
+	body, _, err := transform.Bytes(unicode.BOMOverride(declaredDecoder(body)), body)
+	if err != nil {
+		return nil, fmt.Errorf("the sitemap cannot be decoded: %w", err)
+	}
 	body = bytes.TrimLeft(body, "\ufeff \t\r\n")
 	if bytes.HasPrefix(body, []byte{'<'}) {
 		return parseXML(body)
 	}
+	return parseList(string(body))
+}
+
+func parseList(text string) ([]Entry, error) {
 	var entries []Entry
-	for line := range strings.Lines(string(body)) {
-		if line = strings.TrimSpace(line); urls.IsHTTP(line) {
-			entries = append(entries, Entry{Location: line})
+	endsLine := func(r rune) bool { return r == '\n' || r == '\r' }
+	for line := range strings.FieldsFuncSeq(text, endsLine) {
+		scheme, rest, _ := strings.Cut(unquote(strings.TrimSpace(line)), ":")
+		if location := strings.ToLower(scheme) + ":" + rest; urls.IsHTTP(location) {
+			entries = append(entries, Entry{Location: location})
 		}
 	}
-	for _, location := range robots.Parse(string(body), "").Sitemaps {
+	for _, location := range robots.Parse(text, "").Sitemaps {
 		entries = append(entries, Entry{Location: location, IsSitemap: true})
 	}
 	if entries == nil {
@@ -61,28 +71,14 @@ func Parse(body []byte) ([]Entry, error) {
 	return entries, nil
 }
 
-func parseXML(body []byte) ([]Entry, error) {
-	var document struct {
-		XMLName  xml.Name
-		Pages    []Entry `xml:"url"`
-		Sitemaps []Entry `xml:"sitemap"`
-	}
-	decoder := xml.NewDecoder(bytes.NewReader(body))
-	decoder.Strict, decoder.CharsetReader = false, charset.NewReaderLabel // many have a bare & in their URLs
-	err := decoder.Decode(&document)
-	if root := document.XMLName.Local; root != "urlset" && root != "sitemapindex" {
-		return nil, fmt.Errorf("this is not a sitemap: it begins with <%.40s>", root)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the sitemap is cut short or broken: %w", err)
-	}
-	entries := append(document.Pages, document.Sitemaps...)
-	for i := range entries {
-		entries[i] = Entry{
-			Location:  strings.TrimSpace(entries[i].Location),
-			Modified:  strings.TrimSpace(entries[i].Modified),
-			IsSitemap: i >= len(document.Pages),
+// unquote takes quotes off only in pairs, as a URL may end in one.
+func unquote(line string) string {
+	for _, quotes := range [][2]string{{`"`, `"`}, {"'", "'"}, {"“", "”"}, {"‘", "’"}} {
+		rest, opened := strings.CutPrefix(line, quotes[0])
+		inner, closed := strings.CutSuffix(rest, quotes[1])
+		if opened && closed {
+			return strings.TrimSpace(inner)
 		}
 	}
-	return entries, nil
+	return line
 }
