@@ -8,6 +8,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"thresh/collect/extract"
 )
 
 var keys = map[string]string{
@@ -16,28 +18,76 @@ var keys = map[string]string{
 	"PageDown": kb.PageDown, "PageUp": kb.PageUp, "Home": kb.Home, "End": kb.End,
 }
 
+// place is where a page stands, as far as submitting a form would change that.
+type place struct {
+	Document string `json:"document"`
+	Address  string `json:"address"`
+	Submits  int    `json:"submits"`
+}
+
+// doneAction is an action, by its number from 1, and the place that it was done in.
+type doneAction struct {
+	number int
+	from   place
+}
+
 // act does the recipe's actions, each on a page that has settled and so has its handlers in place.
 func (v *visit) act() error {
-	for _, action := range v.Recipe.Actions {
+	actions := v.Recipe.Actions
+	skipped := min(v.request.SkipActions, len(actions))
+	v.page.Submitted = skipped
+	filled := false
+	for i := skipped; i < len(actions); i++ {
+		action := actions[i]
 		if err := v.settle(); err != nil {
 			return err
 		}
-		if err := v.do(action); err != nil {
+		var here place
+		if err := v.tab.call(v.step, &here, "place"); err != nil {
 			return err
+		}
+		v.arriveAt(here)
+		done, err := v.doIfDue(action)
+		if err != nil {
+			return err
+		}
+		if done {
+			v.lastAction = &doneAction{number: i + 1, from: here}
+			if filled && (action.Click != nil || action.Press == "Enter") {
+				v.page.Submitted = i + 1
+			}
+			filled = action.Fill != nil
 		}
 		v.renewDeadline()
 	}
+	v.acted = true
 	return nil
 }
 
-func (v *visit) do(action Action) error {
-	target := cmp.Or(action.Click, action.Fill, action.Select, action.Wait)
-	if action.Optional && target != nil {
+// arriveAt counts the last action as a submission if it has changed the page's place.
+func (v *visit) arriveAt(here place) {
+	if v.lastAction != nil && v.lastAction.from != here {
+		v.page.Submitted = v.lastAction.number
+	}
+	v.lastAction = nil
+}
+
+func (a Action) target() *extract.Selector { return cmp.Or(a.Click, a.Fill, a.Select, a.Wait) }
+
+// doIfDue leaves out an optional action whose element is not there.
+func (v *visit) doIfDue(action Action) (done bool, err error) {
+	if action.Optional && action.target() != nil {
 		var present bool
-		if err := v.call(v.step, &present, "has", target.Text); err != nil || !present {
-			return err
+		err := v.tab.call(v.step, &present, "has", action.target().Text)
+		if err != nil || !present {
+			return false, err
 		}
 	}
+	return true, v.do(action)
+}
+
+func (v *visit) do(action Action) error {
+	target := action.target()
 	switch {
 	case action.Click != nil:
 		return v.await(target.Text, "click", nil)

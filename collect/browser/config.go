@@ -49,11 +49,16 @@ func (r Recipe) Scrolls() bool { return r.Scroll != nil && r.Scroll.On }
 
 // Scroll says how a list is made to show all of its items.
 type Scroll struct {
+	jobfile.Pos `json:"-"`
+
 	On        bool              `yaml:"enabled,short" default:"true" doc:"true or false"`
 	More      *extract.Selector `yaml:"more" doc:"a button to click at the end of the list"`
 	Container *extract.Selector `yaml:"container" doc:"the element to scroll; everything that scrolls if absent"`
 	MaxSteps  int               `yaml:"max_steps,positive" default:"1000" doc:"most scrolls and clicks on one page"`
 }
+
+// HasOwnLimit reports whether the job itself wrote max_steps.
+func (s *Scroll) HasOwnLimit() bool { return s != nil && s.File() != nil && s.Has("max_steps") }
 
 // Action is one thing to do on a page.
 type Action struct {

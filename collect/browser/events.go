@@ -31,7 +31,7 @@ func (t *Tab) onEvent(event any) {
 			v.abort(fetch.Errorf(fetch.Crashed, "the page crashed its tab"))
 		}
 	case *cdpfetch.EventRequestPaused:
-		t.onPause(v, event)
+		go t.onPause(v, event)
 	case *cdpfetch.EventAuthRequired:
 		answer := &cdpfetch.AuthChallengeResponse{Response: cdpfetch.AuthChallengeResponseResponseCancelAuth}
 		if proxy := t.identity.Proxy; proxy != nil && event.AuthChallenge.Source == cdpfetch.AuthChallengeSourceProxy {
@@ -58,6 +58,7 @@ func (t *Tab) onEvent(event any) {
 
 func (t *Tab) isMain(frame cdp.FrameID) bool { return string(frame) == string(t.session.TargetID) }
 
+// onPause runs off the event loop, as admitting an address may wait on the network.
 func (t *Tab) onPause(v *visit, event *cdpfetch.EventRequestPaused) {
 	isResponse := event.ResponseStatusCode != 0 || event.ResponseErrorReason != ""
 	if event.ResourceType == network.ResourceTypeDocument && t.isMain(event.FrameID) {
@@ -102,13 +103,15 @@ func (v *visit) documentRequested(address string) bool {
 		err = nil
 	case count > mostDocuments && !v.Recipe.Scrolls():
 		err = fetch.Errorf(fetch.Redirect, "it redirects more than %d times", mostDocuments)
+	case ok && v.request.Admit == nil:
+		err = nil
 	case ok:
-		err = v.Admit(normal)
+		err = v.request.Admit(normal)
 	}
 	if err != nil {
 		v.abort(err)
 	}
-	return err == nil
+	return v.ctx.Err() == nil
 }
 
 // documentArrived notes a response, and reports whether it is one to load.
@@ -178,7 +181,7 @@ type answered struct {
 	url string
 }
 
-// readAnswers adds the bodies of the wanted requests to the page, and reports whether any was new.
+// readAnswers adds the bodies of the wanted requests to the page, and reports whether any was new and no failure.
 func (v *visit) readAnswers() (fresh bool, err error) {
 	v.mu.Lock()
 	unread := v.unread
@@ -191,10 +194,12 @@ func (v *visit) readAnswers() (fresh bool, err error) {
 		if err != nil || slices.ContainsFunc(v.page.XHR, sameBody) {
 			continue // a preflight has no body
 		}
-		if v.xhrBytes += len(body.Body); v.xhrBytes > 4*fetch.MaxPage {
+		v.xhrBytes += len(body.Body)
+		if v.xhrBytes > 4*fetch.MaxPage {
 			return fresh, fetch.Errorf(fetch.TooLarge, "the page's own requests brought over the limit of 64 MiB")
 		}
-		v.page.XHR, fresh = append(v.page.XHR, extract.Exchange{URL: request.url, Body: body.Body}), true
+		v.page.XHR = append(v.page.XHR, extract.Exchange{URL: request.url, Body: body.Body})
+		fresh = fresh || !v.log.failedNow(request.url)
 	}
 	return fresh, nil
 }

@@ -72,7 +72,7 @@ func (v *visit) supplyFrames() (stop func()) {
 			frames.off.Store(true)
 		}
 		// A page whose script never yields would keep the turn, so it must answer first.
-		for v.call(ctx, nil, "pause", frameInterval.Milliseconds()) == nil {
+		for v.tab.call(ctx, nil, "pause", frameInterval.Milliseconds()) == nil {
 			_, ok := v.tab.drawFrame(headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)})
 			if !ok && ctx.Err() == nil {
 				v.abort(fetch.Errorf(fetch.BrowserLost, "the tab could not draw"))
@@ -80,7 +80,8 @@ func (v *visit) supplyFrames() (stop func()) {
 		}
 	})
 	return func() {
-		if cancel(); !timer.Stop() {
+		cancel()
+		if !timer.Stop() {
 			<-done
 		} else if frames.balance.Load() > -mostFramed {
 			frames.balance.Add(-1)

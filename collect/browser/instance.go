@@ -11,8 +11,6 @@ import (
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/remote"
@@ -30,8 +28,8 @@ type instance struct {
 	context  cdp.BrowserContextID
 	cleanups []func()
 	frames   frameControl
-	// cookies is the version of the pool's cookies that it has.
-	cookies int
+	// sessionVersion is that of the session whose cookies it has.
+	sessionVersion int
 }
 
 func (in *instance) alive() bool {
@@ -159,21 +157,6 @@ func flags(config Config) []string {
 		list = append(list, "run-all-compositor-stages-before-draw")
 	}
 	return list
-}
-
-func (in *instance) setCookies(cookies []fetch.Cookie) error {
-	params := storage.SetCookiesParams{BrowserContextID: in.context}
-	for _, c := range cookies {
-		params.Cookies = append(params.Cookies, &network.CookieParam{
-			Name: c.Name, Value: c.Value,
-			Domain: c.Domain, Path: c.Path,
-			Secure: c.Secure, HTTPOnly: c.HTTPOnly,
-		})
-	}
-	ctx, cancel := context.WithTimeout(in.ctx, commandTimeout)
-	defer cancel()
-	_, err := chromedp.CallBrowser(ctx, storage.SetCookies, params)
-	return err
 }
 
 // describe names an endpoint without the token that its URL may hold.

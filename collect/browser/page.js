@@ -52,6 +52,38 @@
     return [...root.querySelectorAll(selector)].map(clone => originals.get(clone));
   }
   const visible = element => element.getClientRects().length > 0 && !element.disabled;
+  // Pagers often mark their last button, or the item around it, with a class alone.
+  const markedOff = element => element.ariaDisabled === 'true'
+    || [...element.classList].some(name => /(^|[-_])disabled$/i.test(name) && !name.includes(':'));
+  const clickable = element => visible(element) && ![element, element.parentElement ?? element].some(markedOff);
+
+  function refreshesSoon() {
+    const content = document.querySelector('meta[http-equiv=refresh i]')?.content ?? '';
+    const target = /^\s*[0-3](?:\.\d*)?\s*[;,\s]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i.exec(content)?.[1];
+    if (!target?.trim()) return false;
+    const link = document.createElement('a');
+    link.href = target;
+    return /^https?:$/.test(link.protocol) && link.href.split('#')[0] !== location.href.split('#')[0];
+  }
+
+  // An app's route after the # is part of the address; an anchor is not.
+  const documentId = `${performance.timeOrigin} ${Math.random()}`;
+  let submits = 0;
+  addEventListener('submit', () => { submits++; }, true);
+  const place = () => ({
+    document: documentId,
+    address: /[/=!?]/.test(location.hash) ? location.href : location.href.split('#')[0],
+    submits,
+  });
+
+  function storage() {
+    try {
+      const entries = held => Object.fromEntries(Object.keys(held).map(key => [key, held.getItem(key)]));
+      return { Origin: location.origin, Storage: entries(sessionStorage), LocalStorage: entries(localStorage) };
+    } catch {
+      return {}; // an error page has none
+    }
+  }
 
   // until resolves once test gives something, on a document that is parsed to its end.
   const until = (test, cheapTest = test) => new Promise((done, fail) => {
@@ -72,7 +104,10 @@
     document.addEventListener('readystatechange', () => check(cheapTest), { once: true });
     poll(cheapTest);
   });
-  const wait = selector => until(() => !selector || findAll(selector).length, () => !selector || document.querySelector(selector));
+  // A page that is about to refresh to another is not the one that is waited for.
+  const wait = selector => until(
+    () => !selector || findAll(selector).length && !refreshesSoon(),
+    () => !selector || document.querySelector(selector) && !refreshesSoon());
   const usable = selector => until(() => { const all = findAll(selector); return all.find(visible) ?? all.find(e => !e.disabled); });
 
   function snapshot(limit) {
@@ -80,7 +115,15 @@
     if (/json|text\/plain/.test(document.contentType)) text = document.querySelector('pre')?.textContent ?? '';
     else text = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + (usesShadow() ? flatten().root : document.documentElement).outerHTML;
     const tooLarge = text.length > limit;
-    return { url: location.href, charset: document.characterSet, text: tooLarge ? '' : text.toWellFormed?.() ?? text, tooLarge, loading: document.readyState === 'loading' };
+    return {
+      url: location.href,
+      charset: document.characterSet,
+      text: tooLarge ? '' : text.toWellFormed?.() ?? text,
+      tooLarge,
+      loading: document.readyState === 'loading',
+      place: place(),
+      requests: __threshRequests(),
+    };
   }
 
   function click(element) {
@@ -99,10 +142,10 @@
     return found;
   }
 
-  const refreshesSoon = () => /^[0-3]\s*[;,]\s*\S/.test(document.querySelector('meta[http-equiv=refresh i]')?.content ?? '');
-
   Object.defineProperty(window, '__thresh', { value: {
     pause: sleep,
+    place,
+    storage,
     wait: async selector => { await wait(selector); },
     has: async selector => { await wait(''); return findAll(selector).length > 0; },
     read: async (selector, limit) => { await wait(selector); return snapshot(limit); },
@@ -144,9 +187,10 @@
         if (element.scrollTop === before) (element === document.scrollingElement ? document : element).dispatchEvent(new Event('scroll', { bubbles: true }));
         else if (element.scrollTop + element.clientHeight < element.scrollHeight - 2) atEnd = false;
       }
-      const button = atEnd && more && findAll(more).find(visible);
+      const buttons = more ? findAll(more) : [];
+      const button = atEnd && buttons.find(clickable);
       if (button) later(() => click(button));
-      return atEnd;
+      return { atEnd, foundMore: buttons.length > 0, clicked: Boolean(button) };
     },
   } });
 })();

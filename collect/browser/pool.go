@@ -27,11 +27,10 @@ type Pool struct {
 	identity fetch.Identity
 	say      func(format string, args ...any)
 
-	mu             sync.Mutex
-	slots          []*slot
-	cookies        []fetch.Cookie
-	cookiesVersion int
-	everConnected  bool
+	mu            sync.Mutex
+	slots         []*slot
+	session       sharedSession
+	everConnected bool
 }
 
 // slot is a place where a browser can be had: this machine, or one endpoint.
@@ -60,16 +59,8 @@ func NewPool(config Config, identity fetch.Identity, say func(string, ...any)) *
 	return p
 }
 
-// SetCookies gives cookies to every browser, present and future.
-func (p *Pool) SetCookies(cookies []fetch.Cookie) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.cookies = cookies
-	p.cookiesVersion++
-}
-
-// Acquire returns a tab, fit for the order, of the least busy browser. An error means that there is no browser at all.
-func (p *Pool) Acquire(order Order) (*Tab, error) {
+// acquire returns a tab, fit for the order, of the least busy browser. An error means that there is no browser at all.
+func (p *Pool) acquire(order Order) (*Tab, error) {
 	const triesEach = 3 // a later one reconnects if an earlier found the browser dying
 	tries := map[*slot]int{}
 	var err error
@@ -88,7 +79,8 @@ func (p *Pool) Acquire(order Order) (*Tab, error) {
 		p.mu.Unlock()
 
 		var tab *Tab
-		if tab, err = p.tabOf(s, order); err == nil {
+		tab, err = p.tabOf(s, order)
+		if err == nil {
 			return tab, nil
 		}
 		tries[s]++
@@ -114,7 +106,8 @@ func (p *Pool) takeIdle(s *slot, in *instance, frameless bool) (found *Tab) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.idle = slices.DeleteFunc(s.idle, func(tab *Tab) bool {
-		if tab.instance != in || tab.spoilt.Load() || tab.frameless && in.frames.off.Load() {
+		outdated := tab.instance != in || tab.sessionVersion != p.session.version
+		if outdated || tab.spoilt.Load() || tab.frameless && in.frames.off.Load() {
 			go tab.close()
 			return true
 		}
@@ -127,15 +120,21 @@ func (p *Pool) takeIdle(s *slot, in *instance, frameless bool) (found *Tab) {
 }
 
 func (p *Pool) tabOf(s *slot, order Order) (*Tab, error) {
-	in, err := p.instanceOf(s)
+	in, session, err := p.instanceOf(s)
 	if err != nil {
 		return nil, err
 	}
 	frameless := order.frameless() && !in.frames.off.Load()
-	if idle := p.takeIdle(s, in, frameless); idle != nil {
-		return idle, nil
+	if order.isLogin {
+		// A lapsed token could make the page look logged in.
+		session.Storage = nil
+	} else {
+		idle := p.takeIdle(s, in, frameless)
+		if idle != nil {
+			return idle, nil
+		}
 	}
-	tab, err := openTab(in, p.config, p.identity, frameless)
+	tab, err := openTab(in, p.config, p.identity, session, frameless)
 	if err != nil {
 		// A browser that cannot open a tab is as good as dead.
 		s.connecting.Lock()
@@ -143,11 +142,13 @@ func (p *Pool) tabOf(s *slot, order Order) (*Tab, error) {
 		s.connecting.Unlock()
 		return nil, fmt.Errorf("%s cannot open a tab: %w", describe(s.endpoint), err)
 	}
+	tab.spoilt.CompareAndSwap(false, order.isLogin)
 	tab.release = func() { p.release(s, tab) }
 	return tab, nil
 }
 
-func (p *Pool) instanceOf(s *slot) (*instance, error) {
+// instanceOf returns a live browser, and the session whose cookies it has.
+func (p *Pool) instanceOf(s *slot) (*instance, sharedSession, error) {
 	s.connecting.Lock()
 	defer s.connecting.Unlock()
 	if s.instance != nil && !s.instance.alive() {
@@ -157,7 +158,7 @@ func (p *Pool) instanceOf(s *slot) (*instance, error) {
 	if s.instance == nil {
 		// Those who queued behind a failed attempt share its result.
 		if time.Since(s.failedAt) < time.Second {
-			return nil, s.failure
+			return nil, sharedSession{}, s.failure
 		}
 		in, err := connect(s.endpoint, p.config, p.identity)
 		if err != nil {
@@ -166,21 +167,26 @@ func (p *Pool) instanceOf(s *slot) (*instance, error) {
 				err = fmt.Errorf("%s is not available: %s", describe(s.endpoint), reason)
 			}
 			s.failure, s.failedAt = err, time.Now()
-			return nil, err
+			return nil, sharedSession{}, err
 		}
 		s.instance = in
 	}
 	p.mu.Lock()
-	cookies, version := p.cookies, p.cookiesVersion
+	session := p.session
 	p.everConnected = true
 	p.mu.Unlock()
-	if s.instance.cookies < version && len(cookies) > 0 {
-		if err := s.instance.setCookies(cookies); err != nil {
-			return nil, fmt.Errorf("%s refuses the cookies: %w", describe(s.endpoint), err)
+	if s.instance.sessionVersion < session.version && len(session.Cookies) > 0 {
+		rejected, err := s.instance.setCookies(session.Cookies)
+		if err != nil {
+			return nil, sharedSession{}, fmt.Errorf("%s refuses the cookies: %w", describe(s.endpoint), err)
 		}
-		s.instance.cookies = version
+		for _, cookie := range rejected {
+			p.say("%s rejects the cookie %.60q of %.60q; going on without it",
+				describe(s.endpoint), cookie.Name, cookie.Domain)
+		}
+		s.instance.sessionVersion = session.version
 	}
-	return s.instance, nil
+	return s.instance, session, nil
 }
 
 func withoutToken(message, endpoint string) string {

@@ -39,25 +39,19 @@ func TestASiteCannotReachAPrivateAddress(t *testing.T) {
 		return fetch.Request{URL: public + path, Admit: func(string) error { return nil }}
 	}
 
-	_, err := fetch.NewClient(identity).Get(t.Context(), request("/redirect"))
+	_, err := fetch.NewClient(identity).Fetch(t.Context(), request("/redirect"))
 	if known, _ := errors.AsType[*fetch.Error](err); known == nil || known.Kind != fetch.Private {
 		t.Errorf("over HTTP: got %v", err)
 	}
-	if _, err := Find(""); err != nil {
-		t.Skip(err)
-	}
-	pool := NewPool(Config{}, identity, t.Logf)
-	defer pool.Close()
-	tab, err := pool.Acquire(Order{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer tab.Release()
-	page, err := tab.Visit(t.Context(), Order{Request: request("/")})
+	fetcher := poolFor(t, identity, t.Logf).Fetcher(Order{})
+	page, err := fetcher.Fetch(t.Context(), request("/"))
+	page.Close()
 	if err != nil || !strings.Contains(string(page.Views[0]), "public") {
 		t.Errorf("the public page: got %v", err)
 	}
-	if _, err := tab.Visit(t.Context(), Order{Request: request("/redirect")}); err == nil {
+	page, err = fetcher.Fetch(t.Context(), request("/redirect"))
+	page.Close()
+	if err == nil {
 		t.Error("the browser followed the redirect")
 	}
 	if count := reached.Load(); count > 0 {

@@ -16,7 +16,7 @@ import (
 
 // call runs a function of page.js and decodes its result. A document that a
 // script replaces takes the call with it, so it is then made again on the next.
-func (v *visit) call(ctx context.Context, result any, function string, args ...any) error {
+func (t *Tab) call(ctx context.Context, result any, function string, args ...any) error {
 	encoded, err := json.Marshal(args)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func (v *visit) call(ctx context.Context, result any, function string, args ...a
 		ReturnByValue: new(true),
 	}
 	for {
-		reply, err := cdp.Call(ctx, v.tab.session, runtime.Evaluate, params)
+		reply, err := cdp.Call(ctx, t.session, runtime.Evaluate, params)
 		switch {
 		case err == nil && reply.ExceptionDetails != nil:
 			return fetch.Errorf(fetch.Missing, "%s failed in the page: %s", function, firstLine(reply.ExceptionDetails))
@@ -55,7 +55,7 @@ func firstLine(details *runtime.ExceptionDetails) string {
 // await calls a function that waits for selector, its first argument, so that a timeout can name it.
 func (v *visit) await(selector, function string, result any, args ...any) error {
 	v.awaiting = selector
-	err := v.call(v.step, result, function, append([]any{selector}, args...)...)
+	err := v.tab.call(v.step, result, function, append([]any{selector}, args...)...)
 	if err == nil {
 		v.awaiting = ""
 	}
@@ -64,14 +64,18 @@ func (v *visit) await(selector, function string, result any, args ...any) error 
 
 // snapshot is the document as page.js reads it.
 type snapshot struct {
-	URL      string `json:"url"`
-	Charset  string `json:"charset"`
-	Text     string `json:"text"`
-	TooLarge bool   `json:"tooLarge"`
-	Loading  bool   `json:"loading"`
+	URL      string        `json:"url"`
+	Charset  string        `json:"charset"`
+	Text     string        `json:"text"`
+	TooLarge bool          `json:"tooLarge"`
+	Loading  bool          `json:"loading"`
+	Place    place         `json:"place"`
+	Requests []dataRequest `json:"requests"`
 }
 
 func (v *visit) adopt(s snapshot) ([]byte, error) {
+	v.log.add(s.Place.Document, s.Requests)
+	v.arriveAt(s.Place)
 	if s.TooLarge || len(s.Text) > fetch.MaxPage {
 		return nil, fetch.ErrTooLarge
 	}
@@ -106,14 +110,16 @@ func (v *visit) glimpse() bool {
 	ctx, cancel := context.WithTimeout(v.tab.ctx, time.Second)
 	defer cancel()
 	var s snapshot
-	if v.tab.hung = v.call(ctx, &s, "glimpse", fetch.MaxPage) != nil; v.tab.hung {
+	v.tab.hung = v.tab.call(ctx, &s, "glimpse", fetch.MaxPage) != nil
+	if v.tab.hung {
 		v.tab.spoilt.Store(true)
 		return false
 	}
 	if s.Loading {
 		v.awaiting = "" // it is not the selector's fault
 	}
-	if view, err := v.adopt(s); err == nil {
+	view, err := v.adopt(s)
+	if err == nil {
 		v.page.Views = [][]byte{view}
 	}
 	return true

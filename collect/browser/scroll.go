@@ -14,6 +14,9 @@ const (
 	longestStride, shortestStride = 0.8, 0.05
 )
 
+// mostViewBytes bounds the views of one list. It is a variable for the sake of tests.
+var mostViewBytes = 16 * fetch.MaxPage
+
 // harvest gathers the views of a list that between them hold every item.
 type harvest struct {
 	views [][]byte
@@ -59,23 +62,45 @@ func textOf(selector *extract.Selector) string {
 	return selector.Text
 }
 
+// move is what came of one scroll in page.js.
+type move struct {
+	AtEnd     bool `json:"atEnd"`
+	FoundMore bool `json:"foundMore"`
+	Clicked   bool `json:"clicked"`
+}
+
+func (v *visit) keysOf(view []byte) map[uint64]bool {
+	if v.request.Keys == nil {
+		return nil
+	}
+	v.mu.Lock()
+	page := v.page
+	v.mu.Unlock()
+	return v.request.Keys(&page, view)
+}
+
 // scroll moves through the page, reading at every step, as some lists hold only the rows on screen.
 func (v *visit) scroll() error {
 	options := v.Recipe.Scroll
 	h := harvest{seen: map[uint64]bool{}}
 	defer func() { v.page.Views = h.views }()
-	stride, barren, atEnd := longestStride, 0, false
+	stride, barren := longestStride, 0
+	var last move
 	for range options.MaxSteps {
 		view, err := v.view("")
 		if err != nil {
 			return err
 		}
-		fresh, gap := h.add(view, v.Keys(&v.page, view))
 		answered, err := v.readAnswers()
 		if err != nil {
 			return err
 		}
-		if h.bytes > 16*fetch.MaxPage {
+		fresh, gap := h.add(view, v.keysOf(view))
+		if fresh || answered {
+			v.log.markFruitful()
+		}
+		if h.bytes > mostViewBytes {
+			v.page.Overflowed = true
 			break
 		}
 		distance := stride
@@ -86,22 +111,28 @@ func (v *visit) scroll() error {
 			distance, barren, h.newest = -stride, 0, nil
 		case fresh || answered:
 			barren = 0
-		case atEnd:
-			if barren++; barren == barrenEnds {
+		case last.AtEnd:
+			barren++
+			if barren == barrenEnds {
 				return nil
 			}
 		}
 		v.renewDeadline()
-		err = v.call(v.step, &atEnd, "scroll", distance, textOf(options.Container), textOf(options.More))
+		err = v.tab.call(v.step, &last, "scroll", distance, textOf(options.Container), textOf(options.More))
 		if err != nil {
 			return err
 		}
+		v.page.FoundMore = v.page.FoundMore || last.FoundMore
+		v.log.beginStep(last.Clicked)
 		// Some lists look for the end on an interval, which settling cannot see.
 		if err := v.sleep(time.Duration(barren) * 120 * time.Millisecond); err != nil {
 			return err
 		}
 		if err := v.settle(); err != nil {
 			return err
+		}
+		if v.status() >= 400 {
+			return nil // a click led to an error page, whose status is now the visit's
 		}
 	}
 	v.page.Truncated = true

@@ -23,7 +23,7 @@ func (v *visit) settle() error {
 	for {
 		_, before := v.network(patience)
 		var quiet bool
-		err := v.call(v.step, &quiet, "quiet", quietFor.Milliseconds(), time.Until(restless).Milliseconds())
+		err := v.tab.call(v.step, &quiet, "quiet", quietFor.Milliseconds(), time.Until(restless).Milliseconds())
 		if err != nil {
 			return err
 		}
@@ -46,12 +46,12 @@ func (v *visit) network(patience time.Duration) (busy bool, activity int) {
 
 // presentOnceSettled reports whether an element is there, at once if it is.
 func (v *visit) presentOnceSettled(selector *extract.Selector) (present bool, err error) {
-	if err := v.call(v.step, &present, "has", selector.Text); err != nil || present {
+	if err := v.tab.call(v.step, &present, "has", selector.Text); err != nil || present {
 		return present, err
 	}
 	if err := v.settle(); err != nil {
 		return false, err
 	}
-	err = v.call(v.step, &present, "has", selector.Text)
+	err = v.tab.call(v.step, &present, "has", selector.Text)
 	return present, err
 }

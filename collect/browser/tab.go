@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
@@ -24,7 +23,10 @@ import (
 //go:embed page.js
 var pageScript string
 
-// Tab is one tab, for one goroutine from Acquire to Release.
+//go:embed requests.js
+var requestsScript string
+
+// Tab is one tab, for one goroutine until it is released.
 type Tab struct {
 	instance *instance
 	identity fetch.Identity
@@ -34,12 +36,14 @@ type Tab struct {
 	release  func()
 
 	pages int
+	// sessionVersion is that of the session that it was opened for.
+	sessionVersion int
 	// frameless means that it draws only when told to; hung, that its page has stopped answering.
 	frameless, hung bool
 	// watching means that the Network domain is on, which only pages that must settle pay for.
 	watching bool
 	current  atomic.Pointer[visit]
-	// spoilt means that it may be hung or crashed, and must not get another page.
+	// spoilt means that it must not get another page: it may be hung or crashed, or it was a login's.
 	spoilt atomic.Bool
 }
 
@@ -49,7 +53,9 @@ type command struct {
 	params any
 }
 
-func openTab(in *instance, config Config, identity fetch.Identity, frameless bool) (*Tab, error) {
+func openTab(
+	in *instance, config Config, identity fetch.Identity, login sharedSession, frameless bool,
+) (*Tab, error) {
 	opening, done := context.WithTimeout(in.ctx, commandTimeout)
 	defer done()
 	size := cmp.Or(config.Viewport, Viewport{1280, 800})
@@ -60,7 +66,7 @@ func openTab(in *instance, config Config, identity fetch.Identity, frameless boo
 	if err != nil {
 		return nil, err
 	}
-	t := &Tab{instance: in, identity: identity, frameless: frameless}
+	t := &Tab{instance: in, identity: identity, frameless: frameless, sessionVersion: login.version}
 	t.ctx, t.close = chromedp.NewContext(in.ctx,
 		chromedp.WithRuntimeDisabled(), chromedp.WithTargetID(created.TargetID))
 	// A tab lives on the context of its first call, so that one can have no deadline.
@@ -70,7 +76,7 @@ func openTab(in *instance, config Config, identity fetch.Identity, frameless boo
 		return nil, err
 	}
 	t.session = chromedp.FromContext(t.ctx).Target
-	for _, c := range t.setup(config, size) {
+	for _, c := range t.setup(config, size, login) {
 		if err := t.session.Call(opening, c.method, c.params, nil); err != nil {
 			t.close()
 			return nil, err
@@ -79,7 +85,7 @@ func openTab(in *instance, config Config, identity fetch.Identity, frameless boo
 	return t, nil
 }
 
-func (t *Tab) setup(config Config, size Viewport) []command {
+func (t *Tab) setup(config Config, size Viewport, login sharedSession) []command {
 	// Documents pause on their way in, which shows their status and lets a redirect be refused.
 	intercept := cdpfetch.EnableParams{Patterns: []*cdpfetch.RequestPattern{
 		{ResourceType: network.ResourceTypeDocument, RequestStage: cdpfetch.RequestStageRequest},
@@ -97,7 +103,9 @@ func (t *Tab) setup(config Config, size Viewport) []command {
 		{target.SetDiscoverTargets.Method, target.SetDiscoverTargetsParams{}},
 		{target.SetAutoAttach.Method, target.SetAutoAttachParams{Flatten: new(true)}},
 		{cdpfetch.Enable.Method, intercept},
-		{page.AddScriptToEvaluateOnNewDocument.Method, page.AddScriptToEvaluateOnNewDocumentParams{Source: pageScript}},
+		{page.AddScriptToEvaluateOnNewDocument.Method, page.AddScriptToEvaluateOnNewDocumentParams{
+			Source: requestsScript + pageScript + login.script(),
+		}},
 		{emulation.SetUserAgentOverride.Method, emulation.SetUserAgentOverrideParams{
 			UserAgent:      t.identity.UserAgent,
 			AcceptLanguage: t.identity.Language,
@@ -126,25 +134,9 @@ func (t *Tab) watchNetwork(ctx context.Context, watch bool) error {
 	if watch == t.watching {
 		return nil
 	}
-	if t.watching = watch; watch {
+	t.watching = watch
+	if watch {
 		return t.session.Call(ctx, network.Enable.Method, network.EnableParams{}, nil)
 	}
 	return t.session.Call(ctx, network.Disable.Method, cdp.Empty{}, nil)
-}
-
-// Cookies returns the cookies of the tab's browser.
-func (t *Tab) Cookies() ([]fetch.Cookie, error) {
-	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
-	defer cancel()
-	params := storage.GetCookiesParams{BrowserContextID: t.instance.context}
-	held, err := chromedp.CallBrowser(ctx, storage.GetCookies, params)
-	var cookies []fetch.Cookie
-	for _, c := range held.Cookies {
-		cookies = append(cookies, fetch.Cookie{
-			Name: c.Name, Value: c.Value,
-			Domain: c.Domain, Path: c.Path,
-			Secure: c.Secure, HTTPOnly: c.HTTPOnly,
-		})
-	}
-	return cookies, err
 }

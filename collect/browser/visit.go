@@ -11,36 +11,26 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
-	"thresh/collect/extract"
 	"thresh/collect/fetch"
 )
-
-// Order asks a tab for a page.
-type Order struct {
-	fetch.Request
-	Recipe Recipe
-	// XHR lists what the URLs of the page's own requests must contain for their answers to be kept.
-	XHR []string
-	// Keys names the items and links in a view, by which scrolling knows its progress.
-	Keys func(page *fetch.Page, view []byte) map[uint64]bool
-	// LoggedIn matches on a page that is not a guest's. Such a page is not waited for.
-	LoggedIn *extract.Selector
-	// IsLogin makes the actions unnecessary if LoggedIn matches already.
-	IsLogin bool
-}
 
 // visit is one page in one tab.
 type visit struct {
 	Order
-	tab   *Tab
-	ctx   context.Context
-	abort context.CancelCauseFunc
+	request fetch.Request
+	tab     *Tab
+	ctx     context.Context
+	abort   context.CancelCauseFunc
 	// step is ctx with the deadline of the present stage.
 	step    context.Context
 	endStep context.CancelFunc
 	// awaiting names the selector that is being waited for.
 	awaiting string
-	xhrBytes int
+	// acted means that the actions are done, and lastAction is one whose effect is not yet known.
+	acted      bool
+	lastAction *doneAction
+	xhrBytes   int
+	log        requestLog
 
 	mu        sync.Mutex // guards what events change
 	page      fetch.Page
@@ -50,14 +40,21 @@ type visit struct {
 	unread    []answered
 }
 
-// settles reports whether the page must come to rest before it is read.
-func (o Order) settles() bool {
-	return o.Recipe.Wait == nil || o.Recipe.Actions != nil || o.Recipe.Scrolls() || o.XHR != nil
-}
-
-// Visit loads a page. With an error, the page holds whatever could be seen of it.
-func (t *Tab) Visit(ctx context.Context, order Order) (*fetch.Page, error) {
-	v := &visit{Order: order, tab: t, page: fetch.Page{URL: order.URL}, requests: map[network.RequestID]pending{}}
+// visit loads a page, which takes over the tab. With an error, the page holds whatever could be seen of it.
+func (t *Tab) visit(ctx context.Context, order Order, request fetch.Request) (*fetch.Page, error) {
+	if request.AwaitTurn != nil {
+		request.AwaitTurn()
+	}
+	v := &visit{
+		Order:    order,
+		request:  request,
+		tab:      t,
+		page:     fetch.Page{URL: request.URL, Tab: t},
+		requests: map[network.RequestID]pending{},
+	}
+	if ctx.Err() != nil {
+		return &v.page, ctx.Err()
+	}
 	v.ctx, v.abort = context.WithCancelCause(t.ctx)
 	defer v.abort(nil)
 	defer context.AfterFunc(ctx, func() { v.abort(ctx.Err()) })()
@@ -74,6 +71,7 @@ func (t *Tab) Visit(ctx context.Context, order Order) (*fetch.Page, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	result := v.page
+	v.log.summarise(&result, request.URL)
 	return &result, err
 }
 
@@ -95,7 +93,8 @@ func (v *visit) run() error {
 	if err := v.tab.watchNetwork(v.step, settles || v.LoggedIn != nil); err != nil {
 		return err
 	}
-	if err := v.navigate(); err != nil || v.status() >= 400 {
+	err := v.navigate()
+	if err != nil || v.status() >= 400 {
 		// An error page is read as it stands, if it can be: its status is what matters.
 		if v.status() >= 400 && v.ctx.Err() == nil {
 			v.glimpse()
@@ -110,7 +109,7 @@ func (v *visit) run() error {
 		if err != nil {
 			return err
 		}
-		if present == v.IsLogin {
+		if present == v.isLogin {
 			return v.capture("")
 		}
 	}
@@ -135,9 +134,9 @@ func (v *visit) run() error {
 }
 
 func (v *visit) navigate() error {
-	addresses := []string{v.URL}
-	if strings.Contains(v.URL, "#") {
-		addresses = []string{"about:blank", v.URL} // or an app's next route would load nothing
+	addresses := []string{v.request.URL}
+	if strings.Contains(v.request.URL, "#") {
+		addresses = []string{"about:blank", v.request.URL} // or an app's next route would load nothing
 	}
 	for _, address := range addresses {
 		result, err := cdp.Call(v.step, v.tab.session, page.Navigate, page.NavigateParams{URL: address})
@@ -149,6 +148,16 @@ func (v *visit) navigate() error {
 		}
 	}
 	return nil
+}
+
+// noteUnready tells a page whose wait never matched from one whose actions could not be done.
+func (v *visit) noteUnready() {
+	if !v.acted {
+		return
+	}
+	v.page.Unready = true
+	v.renewDeadline()
+	_, _ = v.readAnswers() // the wait is the failure to report
 }
 
 // explain turns what a DevTools call failed with into what happened to the page.
@@ -163,7 +172,7 @@ func (v *visit) explain(err error) error {
 	v.tab.spoilt.Store(true)
 	switch {
 	case v.ctx.Err() != nil && v.tab.ctx.Err() == nil:
-		return err // the crawl is being stopped
+		return context.Cause(v.ctx) // the crawl is being stopped
 	case !errors.Is(v.step.Err(), context.DeadlineExceeded) || !v.tab.instance.alive():
 		return fetch.Errorf(fetch.BrowserLost, "the browser was lost: %v", err)
 	case v.status() == 0:
@@ -174,6 +183,7 @@ func (v *visit) explain(err error) error {
 		v.glimpse()
 		return fetch.Errorf(fetch.Timeout, "a script kept the page busy for over %s", timeout)
 	case v.awaiting != "":
+		v.noteUnready()
 		return fetch.Errorf(fetch.Missing, "nothing matched %q on the loaded page within %s", v.awaiting, timeout)
 	}
 	return fetch.Errorf(fetch.Timeout, "the page did not finish loading within %s", timeout)

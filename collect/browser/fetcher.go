@@ -1,0 +1,41 @@
+package browser
+
+import (
+	"context"
+
+	"thresh/collect/extract"
+	"thresh/collect/fetch"
+)
+
+// Order says how a browser is to treat one type of page.
+type Order struct {
+	Recipe Recipe
+	// XHR lists what the URLs of the page's own requests must contain for their answers to be kept.
+	XHR []string
+	// LoggedIn matches on a page that is not a guest's. A guest's page is not waited for.
+	LoggedIn *extract.Selector
+	// isLogin makes the actions unnecessary if LoggedIn matches already.
+	isLogin bool
+}
+
+// settles reports whether the page must come to rest before it is read.
+func (o Order) settles() bool {
+	return o.Recipe.Wait == nil || o.Recipe.Actions != nil || o.Recipe.Scrolls() || o.XHR != nil
+}
+
+// Fetcher returns a way to get pages by an order. Each page holds its tab until it is closed,
+// even with an error. A nil page means that there is no browser at all.
+func (p *Pool) Fetcher(order Order) fetch.Fetcher { return fetcher{p, order} }
+
+type fetcher struct {
+	pool  *Pool
+	order Order
+}
+
+func (f fetcher) Fetch(ctx context.Context, request fetch.Request) (*fetch.Page, error) {
+	tab, err := f.pool.acquire(f.order)
+	if err != nil {
+		return nil, err
+	}
+	return tab.visit(ctx, f.order, request)
+}

@@ -1,0 +1,134 @@
+// Runs in each document before its own scripts. It notes how the page's requests for data
+// fare, which needs no Network domain; judging them is done in Go.
+(() => {
+  if (window !== top) return;
+  const { URL, URLSearchParams, FormData, Request, Proxy, JSON: { parse, stringify }, Date: { now } } = window;
+  const MOST_UNREPORTED = 2000, SMALL_ANSWER = 16384;
+  const unreported = new Set();
+  let count = 0;
+
+  // A proxy keeps the name, length and native look of what it wraps.
+  const wrap = (owner, name, apply) => { owner[name] = new Proxy(owner[name], { apply }); };
+  const quietly = work => { try { return work(); } catch { return undefined; } };
+
+  const bustsCache = (name, value) => /^(_|draw|no_?cache|cache_?bust(er)?)$/i.test(name)
+    || /^0\.\d{8,}$/.test(value)
+    || Math.abs(value - now()) < 1000;
+  function textOf(body) {
+    if (body instanceof FormData) return String(new URLSearchParams(body));
+    return typeof body === 'string' || body instanceof URLSearchParams ? String(body) : '';
+  }
+  function hash(text) {
+    let sum = 0x811c9dc5;
+    for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 0x01000193);
+    return sum >>> 0;
+  }
+
+  function begin(method, address, body) {
+    const url = new URL(address, document.baseURI);
+    if (!/^https?:$/.test(url.protocol) || unreported.size >= MOST_UNREPORTED) return undefined;
+    const query = [...url.searchParams].filter(([name, value]) => !bustsCache(name, value));
+    const entry = {
+      number: ++count,
+      method: String(method).toUpperCase(),
+      host: url.host,
+      path: url.pathname.slice(0, 1000),
+      variant: hash(stringify([query, textOf(body)])),
+      began: now(),
+      outcome: 'pending',
+      status: 0,
+    };
+    unreported.add(entry);
+    return entry;
+  }
+  function end(entry, outcome, status = 0) {
+    if (!entry) return;
+    entry.outcome = outcome;
+    entry.status = status;
+    unreported.add(entry);
+  }
+
+  const isFilled = value => typeof value === 'object' && value !== null && Object.keys(value).length > 0;
+  function isError(answer) {
+    if (!answer?.error && !answer?.errors) return false;
+    const { error, errors, ...rest } = answer;
+    const says = value => typeof value === 'object' ? isFilled(value) : Boolean(value);
+    if (!says(error) && !says(errors)) return false;
+    return !Object.values(rest).some(isFilled) && stringify(answer).length <= SMALL_ANSWER;
+  }
+
+  // The page gets the derived promise, so a rejection goes unhandled only if it would have anyway.
+  const entryOf = new WeakMap();
+  wrap(window, 'fetch', (fetch, self, args) => {
+    const [input, init] = args;
+    const request = input instanceof Request ? input : undefined;
+    const entry = quietly(() => begin(init?.method ?? request?.method ?? 'GET', request?.url ?? input, init?.body));
+    const failed = error => {
+      if (error?.name === 'TimeoutError') end(entry, 'timeout');
+      else end(entry, (init?.signal ?? request?.signal)?.aborted ? 'aborted' : 'broken');
+      throw error;
+    };
+    const answered = response => {
+      end(entry, 'answered', response.status);
+      entryOf.set(response, entry);
+      return response;
+    };
+    return fetch.apply(self, args).then(answered, failed);
+  });
+  wrap(Response.prototype, 'json', (json, response, args) => {
+    const entry = entryOf.get(response);
+    if (entry?.status !== 200 || response.bodyUsed) return json.apply(response, args);
+    const failed = error => {
+      if (error?.name === 'TypeError') end(entry, 'broken');
+      throw error;
+    };
+    const parsed = answer => {
+      if (quietly(() => isError(answer))) end(entry, 'error');
+      return answer;
+    };
+    return json.apply(response, args).then(parsed, failed);
+  });
+
+  function answerOf(xhr) {
+    if (xhr.responseType === 'json') return xhr.response;
+    const text = xhr.response;
+    return typeof text === 'string' && text.length <= SMALL_ANSWER && text.includes('"error') ? parse(text) : null;
+  }
+  // An XMLHttpRequest can be opened again, even from its own handlers, so its end is noted on that too.
+  const calls = new WeakMap();
+  function finish(xhr, outcome) {
+    const call = calls.get(xhr);
+    if (call?.entry?.outcome !== 'pending') return;
+    if (xhr.readyState !== XMLHttpRequest.DONE || xhr.status === 0) end(call.entry, outcome);
+    else if (xhr.status === 200 && quietly(() => isError(answerOf(xhr)))) end(call.entry, 'error');
+    else end(call.entry, 'answered', xhr.status);
+  }
+  const outcomes = { load: 'answered', error: 'broken', timeout: 'timeout', abort: 'aborted' };
+  function onEnd(event) {
+    if (this.readyState !== XMLHttpRequest.OPENED) finish(this, outcomes[event.type]);
+  }
+  wrap(XMLHttpRequest.prototype, 'open', (open, xhr, args) => {
+    finish(xhr, 'aborted');
+    open.apply(xhr, args);
+    calls.set(xhr, { method: args[0], address: args[1] });
+    for (const type of Object.keys(outcomes)) xhr.addEventListener(type, onEnd);
+  });
+  wrap(XMLHttpRequest.prototype, 'send', (send, xhr, args) => {
+    const call = calls.get(xhr);
+    if (call) call.entry ??= quietly(() => begin(call.method, call.address, args[0]));
+    try {
+      send.apply(xhr, args);
+    } catch (error) {
+      if (error?.name === 'NetworkError') finish(xhr, 'broken');
+      throw error;
+    }
+  });
+
+  // The report holds what has changed since the last, and whatever is still pending.
+  function report() {
+    const entries = [...unreported];
+    for (const entry of entries) if (entry.outcome !== 'pending') unreported.delete(entry);
+    return entries.map(entry => ({ ...entry, age: now() - entry.began }));
+  }
+  Object.defineProperty(window, '__threshRequests', { value: report });
+})();
