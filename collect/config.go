@@ -1,13 +1,15 @@
 // Package collect crawls a site and publishes its items as raw.jsonl.
 //
-// One loop (crawl.go) schedules pages; workers fetch and extract them
-// (visitor.go); each result goes to a journal (journal.go), from which a crawl
-// resumes and from which the night is judged and published (publish.go).
+// One loop (crawl.go) routes tasks from the frontier, through their hosts, to
+// workers, and the workers' visits into the journal and back to the frontier.
+// A crawl resumes from its journal, and is published from it (finish.go).
 package collect
 
 import (
 	"thresh/collect/browser"
 	"thresh/collect/extract"
+	"thresh/collect/login"
+	"thresh/collect/publish"
 	"thresh/collect/value"
 	"thresh/pipeline/jobfile"
 )
@@ -20,7 +22,7 @@ type Config struct {
 	Hosts    []string         `yaml:"hosts" doc:"more hosts to follow links on; *.name covers subdomains"`
 	Include  []jobfile.Regexp `yaml:"include" doc:"follow only URLs that match one of these regular expressions"`
 	Exclude  []jobfile.Regexp `yaml:"exclude" doc:"follow no URL that matches one of these"`
-	MaxDepth *int             `yaml:"max_depth" doc:"most links away from a start"`
+	MaxDepth *int             `yaml:"max_depth" doc:"most links away from a start; 10,000 if absent"`
 	MaxPages int              `yaml:"max_pages,positive" doc:"most pages in one crawl"`
 
 	Render      renderMode       `yaml:"render" default:"browser" enum:"browser,http,auto" doc:"how pages are fetched"`
@@ -29,21 +31,21 @@ type Config struct {
 	Timeout     jobfile.Duration `yaml:"timeout,positive" default:"30s" doc:"limit on one page"`
 	Retries     int              `yaml:"retries" default:"3" doc:"tries after the first"`
 	Backoff     jobfile.Duration `yaml:"backoff" default:"1s" doc:"the first wait; it doubles"`
-	MaxWait     jobfile.Duration `yaml:"max_wait" default:"5m" doc:"a longer Retry-After ends the run"`
+	MaxWait     jobfile.Duration `yaml:"max_wait" default:"5m" doc:"a longer Retry-After or Crawl-delay ends the run"`
 	Robots      bool             `yaml:"robots" default:"true" doc:"obey robots.txt"`
 
 	UserAgent string              `yaml:"user_agent" doc:"how the crawl names itself"`
 	Headers   jobfile.Map[string] `yaml:"headers" doc:"sent to the start URLs' hosts alone"`
 	Cookies   string              `yaml:"cookies" doc:"a cookies.txt, or cookies as JSON"`
 	Proxy     string              `yaml:"proxy" doc:"an http, https or socks5 proxy's URL"`
-	Login     *Login              `yaml:"login" doc:"how to log in, and how to tell that it has lapsed"`
+	Login     *login.Config       `yaml:"login" doc:"how to log in, and how to tell that it has lapsed"`
 	Locale    value.Locale        `yaml:"locale" doc:"the site's language, and how it writes numbers and dates"`
 	Charset   string              `yaml:"charset" doc:"overrides the encoding that pages declare (HTTP only)"`
 	Browser   browser.Config      `yaml:"browser" doc:"which browser, and how it is set up"`
 
-	ResumeWithin jobfile.Duration `yaml:"resume_within" default:"12h" doc:"a crawl interrupted longer ago starts anew"`
+	ResumeWithin jobfile.Duration `yaml:"resume_within" default:"12h" doc:"an unfinished crawl begun longer ago starts anew"`
 	DropGone     bool             `yaml:"drop_gone" doc:"remove gone items from raw.jsonl instead of marking them"`
-	Health       Health           `yaml:"health" doc:"how much worse than the last good night a crawl may be"`
+	Health       publish.Health   `yaml:"health" doc:"how much worse than earlier good ones a crawl may be"`
 
 	Pages jobfile.Map[PageConfig] `yaml:"pages,required" doc:"the types of page; starts are of the first"`
 }
@@ -63,20 +65,6 @@ type PageConfig struct {
 	Render         renderMode `yaml:"render" enum:"browser,http,auto" doc:"overrides the job's for this type"`
 
 	SkipUnchanged jobfile.Duration `yaml:"skip_unchanged" doc:"reuse for this long if card or sitemap date is the same"`
-}
-
-// Login says how to get past a site's login.
-type Login struct {
-	jobfile.Pos
-	URL     string            `yaml:"url" doc:"the login page; without it, the cookies file must do"`
-	Actions []browser.Action  `yaml:"actions" doc:"what to do there"`
-	Check   *extract.Selector `yaml:"check,required" doc:"a selector that matches on every page only when logged in"`
-}
-
-// Health holds shares of the last good night's figures. 0 turns a check off.
-type Health struct {
-	Items *float64 `yaml:"items" doc:"least share of its number of items; 0.5 if absent"`
-	Fill  *float64 `yaml:"fill" doc:"least share of each field's fill rate; 0.5 if absent"`
 }
 
 type renderMode string

@@ -17,7 +17,7 @@ func fingerprint(parts ...any) string {
 // extractHash changes with anything that could change what is extracted from a
 // stored page. It need not be stable, as extracting again costs no request.
 func (c *Config) extractHash(t *pageType) string {
-	return fingerprint(t.Rules, c.Locale, c.Charset, version.String())
+	return fingerprint(t.Name, t.Rules, c.Locale, c.Charset, version.String())
 }
 
 // These types are what fetchHash hashes. Journals hold that hash, and a page is
@@ -62,17 +62,17 @@ func hashed(selector *extract.Selector) *hashedSelector {
 
 // fetchHash changes with anything that could change a page itself.
 func (c *Config) fetchHash(t *pageType) string {
-	recipe := hashedRecipe{Wait: hashed(t.Wait)}
-	if t.Actions != nil {
+	recipe := hashedRecipe{Wait: hashed(t.config.Wait)}
+	if t.config.Actions != nil {
 		recipe.Actions = []hashedAction{}
 	}
-	for _, a := range t.Actions {
+	for _, a := range t.config.Actions {
 		recipe.Actions = append(recipe.Actions, hashedAction{
 			Click: hashed(a.Click), Fill: hashed(a.Fill), Select: hashed(a.Select), Value: a.Value,
 			Press: string(a.Press), Wait: hashed(a.Wait), Sleep: int64(a.Sleep), Optional: a.Optional,
 		})
 	}
-	if s := t.Scroll; s != nil {
+	if s := t.config.Scroll; s != nil {
 		recipe.Scroll = &hashedScroll{s.On, hashed(s.More), hashed(s.Container), s.MaxSteps}
 	}
 	viewport := hashedViewport{c.Browser.Viewport.Width, c.Browser.Viewport.Height}

@@ -34,8 +34,8 @@ pages:
 		t.Fatal(err)
 	}
 	for i, want := range []string{"2bl7oasdmkuui", "idmwgr1nvs7v"} {
-		if got := plan.types[i].recipe; got != want {
-			t.Errorf("%s has the hash %s, want %s", plan.types[i].name, got, want)
+		if got := plan.types[i].fetchHash; got != want {
+			t.Errorf("%s has the hash %s, want %s", plan.types[i].Name, got, want)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 	_ "time/tzdata" // so that a time zone can be checked on any machine
 
@@ -12,55 +11,50 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"thresh/collect/browser"
+	"thresh/collect/extract"
 	"thresh/collect/fetch"
+	"thresh/collect/frontier"
+	"thresh/collect/hosts"
+	"thresh/collect/judge"
+	"thresh/collect/mask"
 	"thresh/collect/urls"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/pace"
-	"thresh/pipeline/secret"
 )
 
 // Plan is a checked Config.
 type Plan struct {
 	config   *Config
 	types    []*pageType
-	seeds    []seed
+	seeds    []frontier.Seed
+	charset  encoding.Encoding
 	identity fetch.Identity
 	cookies  []fetch.Cookie
-	charset  encoding.Encoding
-	secrets  secret.Masker
-	// masked counts the places in pages that secrets were taken out of.
-	masked atomic.Int64
-	// urlSecrets are those in start URLs.
-	urlSecrets []string
-	retry      pace.Retry
+	secrets  *mask.Secrets
+	// settings and account name the ordinary and the secret headers and cookies.
+	settings, account string
+	// warnings are said when a run begins.
+	warnings []string
 }
 
 type pageType struct {
-	*PageConfig
-	name   string
+	*extract.Type
+	config *PageConfig
 	render renderMode
 	xhr    []string
-	// rules changes with anything that could change what is extracted from a
-	// stored page, and recipe with anything that could change the page itself.
-	rules, recipe string
-}
-
-// seed is one start URL or sitemap.
-type seed struct {
-	url     string
-	kind    *pageType
-	sitemap bool
-	// guessed means that it is one of a range, so its absence is no failure.
-	guessed bool
+	// extractHash changes with anything that could change what is extracted from
+	// a stored page, and fetchHash with anything that could change the page itself.
+	extractHash, fetchHash string
+	served                 judge.Served
 }
 
 // Compile checks a config.
 func Compile(config *Config) (*Plan, error) {
-	p := &Plan{
-		config: config,
-		retry:  pace.Retry{Retries: config.Retries, First: config.Backoff.Std(), MaxWait: config.MaxWait.Std()},
+	p := &Plan{config: config}
+	parts := []func() error{
+		p.compileTypes, p.compileIDs, p.compileHeaders, p.compileProxy, p.compileSeeds, p.compileHosts,
+		p.compileBrowser, p.compileCookies,
 	}
-	parts := []func() error{p.compileTypes, p.compileIDs, p.compileSeeds, p.compileIdentity, p.compileBrowser}
 	for _, part := range parts {
 		if err := part(); err != nil {
 			return nil, err
@@ -82,23 +76,25 @@ func (p *Plan) compileTypes() (err error) {
 			return err
 		}
 		t := &pageType{
-			PageConfig: page,
-			name:       c.Pages[i].Name,
-			render:     cmp.Or(page.Render, c.Render),
-			xhr:        page.XHRPatterns(),
+			Type:   &extract.Type{Name: c.Pages[i].Name, Rules: &page.Rules},
+			config: page,
+			render: cmp.Or(page.Render, c.Render),
+			xhr:    page.XHRPatterns(),
 		}
 		needsBrowser := page.Actions != nil || page.Scrolls() || t.xhr != nil
 		switch {
 		case page.Fields == nil && page.Follow == nil:
-			return page.Errorf("the page type %s needs fields, follow or both", t.name)
+			return page.Errorf("the page type %s needs fields, follow or both", t.Name)
 		case needsBrowser && t.render == byHTTP:
 			return page.Errorf("actions, scroll and xhr need a browser; "+
-				"add render: browser to the page type %s", t.name)
+				"add render: browser to the page type %s", t.Name)
 		case needsBrowser:
 			t.render = byBrowser
 		}
-		t.rules = c.extractHash(t)
-		t.recipe = c.fetchHash(t)
+		t.Routed = t.render != byHTTP
+		t.OwnScrollLimit = page.Scrolls() && page.Scroll.HasOwnLimit()
+		t.extractHash = c.extractHash(t)
+		t.fetchHash = c.fetchHash(t)
 		p.types = append(p.types, t)
 	}
 	if !slices.ContainsFunc(p.types, func(t *pageType) bool { return t.Fields != nil }) {
@@ -109,7 +105,7 @@ func (p *Plan) compileTypes() (err error) {
 
 func (p *Plan) typeNamed(name string) *pageType {
 	for _, t := range p.types {
-		if t.name == name {
+		if t.Name == name {
 			return t
 		}
 	}
@@ -122,7 +118,7 @@ func (p *Plan) compileIDs() error {
 		names := t.Fields.Names()
 		for _, from := range p.types {
 			for _, entry := range from.Follow {
-				for i := 0; entry.Name == t.name && i < len(entry.Value); i++ {
+				for i := 0; entry.Name == t.Name && i < len(entry.Value); i++ {
 					names = append(names, entry.Value[i].Fields.Names()...)
 				}
 			}
@@ -130,14 +126,14 @@ func (p *Plan) compileIDs() error {
 		for _, name := range t.ID {
 			if !slices.Contains(names, name) && name != "url" {
 				hint := jobfile.Suggest(name, names)
-				return t.Key("id").Errorf("id names %q, which is not a field of %s; %s", name, t.name, hint)
+				return t.config.Key("id").Errorf("id names %q, which is not a field of %s; %s", name, t.Name, hint)
 			}
 		}
 		if !slices.Contains(names, "id") {
 			continue
 		}
 		if t.ID != nil && !slices.Equal(t.ID, []string{"id"}) {
-			return t.Key("id").Errorf("the field named id would be overwritten by the item's id; rename it")
+			return t.config.Key("id").Errorf("the field named id would be overwritten by the item's id; rename it")
 		}
 		t.ID = []string{"id"}
 	}
@@ -150,12 +146,12 @@ func (p *Plan) compileSeeds() error {
 		return c.Errorf("collect needs a start URL or a sitemap")
 	}
 	for i, start := range slices.Concat(c.Start, c.Sitemap) {
-		kind := p.typeNamed(cmp.Or(start.Type, p.types[0].name))
+		kind := p.typeNamed(cmp.Or(start.Type, p.types[0].Name))
 		if kind == nil {
 			hint := jobfile.Suggest(start.Type, c.Pages.Names())
 			return start.Key("type").Errorf("there is no page type %q; %s", start.Type, hint)
 		}
-		addresses, err := urls.Expand(p.maskStart(start.URL))
+		addresses, err := urls.Expand(p.secrets.URL(start.URL))
 		if err != nil {
 			return start.Errorf("%v", err)
 		}
@@ -167,12 +163,19 @@ func (p *Plan) compileSeeds() error {
 				return start.Errorf("a start must be a full http:// or https:// address; " +
 					"a password goes in headers, not in it")
 			}
-			p.seeds = append(p.seeds, seed{address, kind, i >= len(c.Start), len(addresses) > 1})
+			p.seeds = append(p.seeds, frontier.Seed{
+				URL: address, Type: kind.Type, Sitemap: i >= len(c.Start), FromRange: len(addresses) > 1,
+			})
 			if own := &p.identity.Scope.Own; !slices.Contains(*own, urls.Host(address)) {
 				*own = append(*own, urls.Host(address))
 			}
 		}
 	}
+	return nil
+}
+
+func (p *Plan) compileHosts() error {
+	c := p.config
 	for _, host := range c.Hosts {
 		if address, ok := urls.Normalise(host); ok {
 			host = urls.Host(address)
@@ -219,4 +222,42 @@ func (p *Plan) follows(address string) bool {
 func (p *Plan) needsBrowser() bool {
 	hasLoginPage := p.config.Login != nil && p.config.Login.URL != ""
 	return hasLoginPage || slices.ContainsFunc(p.types, func(t *pageType) bool { return t.render != byHTTP })
+}
+
+func (p *Plan) extractTypes() (types []*extract.Type) {
+	for _, t := range p.types {
+		types = append(types, t.Type)
+	}
+	return types
+}
+
+// newFrontier returns the frontier of a crawl that visits at most limit pages; 0 is all.
+func (p *Plan) newFrontier(limit int) *frontier.Frontier {
+	return frontier.New(frontier.Config{
+		Types:    p.extractTypes(),
+		Seeds:    p.seeds,
+		Scope:    p.identity.Scope,
+		Follows:  p.follows,
+		MaxDepth: p.config.MaxDepth,
+		MaxPages: p.config.MaxPages,
+		Limit:    limit,
+	})
+}
+
+func (p *Plan) newHosts(accept bool) *hosts.Set {
+	c := p.config
+	return hosts.New(hosts.Policy{
+		Pace:   c.Pace.Std(),
+		Retry:  pace.Retry{Retries: c.Retries, First: c.Backoff.Std(), MaxWait: c.MaxWait.Std()},
+		Robots: c.Robots,
+		Accept: accept,
+	})
+}
+
+func (p *Plan) newReader(isLoginHost func(host string) bool) *judge.Reader {
+	job := &judge.Job{Types: p.extractTypes(), Locale: p.config.Locale, Charset: p.charset, IsLoginHost: isLoginHost}
+	if p.config.Login != nil {
+		job.LoggedIn = p.config.Login.Check
+	}
+	return &judge.Reader{Job: job}
 }

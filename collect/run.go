@@ -6,8 +6,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"thresh/collect/journal"
+	"thresh/collect/publish"
 	"thresh/pipeline"
 	"thresh/pipeline/progress"
+	"thresh/pipeline/safefile"
 )
 
 // Options are the settings of one run that are not in the job file.
@@ -20,6 +23,15 @@ type Options struct {
 	Limit int
 }
 
+type crawlMode int
+
+const (
+	nightly crawlMode = iota
+	// retryFailed reuses the previous crawl's good pages; offline fetches nothing at all.
+	retryFailed
+	offline
+)
+
 // The folders within crawl/. A finished crawl takes the place of the last.
 const (
 	currentCrawl = "current"
@@ -28,14 +40,30 @@ const (
 	reworkedCrawl = "reworked"
 )
 
+// crawlPlace is where a crawl is kept, and when its first pages were fetched.
+type crawlPlace struct {
+	mode    crawlMode
+	folder  string
+	started time.Time
+}
+
 func (o Options) crawlFolder(name string) string {
 	return filepath.Join(o.Folder.Path(pipeline.CrawlDir), name)
+}
+
+// retire makes a finished crawl the last one.
+func (o Options) retire(place crawlPlace) error {
+	if err := os.RemoveAll(o.crawlFolder(lastCrawl)); err != nil {
+		return err
+	}
+	return safefile.Rename(place.folder, o.crawlFolder(lastCrawl))
 }
 
 // Run crawls and publishes. The summary is complete even if there is an error.
 func (p *Plan) Run(ctx context.Context, options Options) (*pipeline.CollectSummary, error) {
 	summary := &pipeline.CollectSummary{
 		Record: pipeline.NewRecord(pipeline.Collect),
+		Gaps:   []pipeline.Gap{},
 		Output: options.Folder.Path(pipeline.RawFile),
 	}
 	run, err := pipeline.Begin(options.Folder, summary)
@@ -46,57 +74,60 @@ func (p *Plan) Run(ctx context.Context, options Options) (*pipeline.CollectSumma
 	return summary, run.End(p.collect(ctx, options, summary, run))
 }
 
-// chooseCrawl returns what kind of crawl this is and the folder that it goes in, emptied unless it resumes.
-func (p *Plan) chooseCrawl(
-	options Options, summary *pipeline.CollectSummary,
-) (mode crawlMode, folder string, err error) {
-	folder = options.crawlFolder(currentCrawl)
-	info, err := os.Stat(filepath.Join(folder, journalFile))
-	unfinished := err == nil && info.Size() > 0
-	recent := unfinished && time.Since(info.ModTime()) < p.config.ResumeWithin.Std()
+// placeCrawl says what kind of crawl this is, and empties its folder unless it resumes.
+func (p *Plan) placeCrawl(options Options, summary *pipeline.CollectSummary) (crawlPlace, error) {
+	place := crawlPlace{mode: nightly, folder: options.crawlFolder(currentCrawl), started: time.Now()}
+	begun, unfinished := journal.Started(place.folder)
+	unfinished = unfinished && !options.Fresh
 	switch {
 	case options.Offline:
-		mode, folder = offline, options.crawlFolder(reworkedCrawl)
-	case recent && !options.Fresh:
+		place.mode = offline
+	case unfinished && time.Since(begun) < p.config.ResumeWithin.Std():
 		summary.Resumed = true
 		options.Reporter.Say("resuming the unfinished crawl; --fresh starts anew")
-		return nightly, folder, nil
+		place.started = begun
+		return place, nil
 	case options.RetryFailed:
-		mode, folder = retryFailed, options.crawlFolder(reworkedCrawl)
-	case unfinished && !options.Fresh:
-		options.Reporter.Say("the unfinished crawl is older than resume_within; starting anew")
+		place.mode = retryFailed
+	case unfinished:
+		options.Reporter.Say("the unfinished crawl began longer ago than resume_within; starting anew")
 	}
-	summary.Rework = mode != nightly
-	return mode, folder, os.RemoveAll(folder)
+	if place.mode != nightly {
+		summary.Rework = true
+		place.folder = options.crawlFolder(reworkedCrawl)
+		place.started, _ = journal.Started(options.crawlFolder(lastCrawl))
+	}
+	return place, os.RemoveAll(place.folder)
 }
 
 func (p *Plan) collect(
 	ctx context.Context, options Options, summary *pipeline.CollectSummary, run *pipeline.Run,
 ) error {
-	mode, folder, err := p.chooseCrawl(options, summary)
+	if err := publish.FinishChanges(options.Folder); err != nil {
+		return err
+	}
+	place, err := p.placeCrawl(options, summary)
 	if err != nil {
 		return err
 	}
-	w := visitor{reader: reader{plan: p}, mode: mode, evidence: &evidence{folder: options.Folder}}
-	if w.last, err = openJournal(options.crawlFolder(lastCrawl), false); err != nil {
+	w := worker{plan: p, mode: place.mode, evidence: &evidence{folder: options.Folder}}
+	if w.previous, err = journal.Open(options.crawlFolder(lastCrawl)); err != nil {
 		return err
 	}
-	defer w.last.close()
-	if w.last == nil && mode != nightly {
+	defer w.previous.Close()
+	if w.previous == nil && place.mode != nightly {
 		return pipeline.Errorf(pipeline.Usage, "--offline and --retry-failed work on the last finished crawl, "+
 			"and there is none yet; run collect without them")
 	}
-	if mode != offline {
-		if w.site, err = p.openSite(ctx, options.Reporter.Say); err != nil {
+	if w.current, err = journal.Continue(place.folder, place.started, w.previous); err != nil {
+		return err
+	}
+	defer w.current.Close()
+	if place.mode != offline {
+		if w.site, err = p.openSite(ctx, w.evidence, options.Reporter.Say); err != nil {
 			return err
 		}
 	}
-	w.last.lendPages(folder)
-	if w.tonight, err = openJournal(folder, true); err != nil {
-		w.site.close()
-		return err
-	}
-	defer w.tonight.close()
 
 	c := newCrawl(w, options, summary)
 	stopped := c.run(ctx, func() error {
@@ -105,10 +136,10 @@ func (p *Plan) collect(
 	})
 	w.site.close()
 	c.progress()
-	summary.Masked = int(p.masked.Load())
+	summary.Masked = p.secrets.Count()
 	failures, err := c.listFailures()
 	if stopped != nil || err != nil {
 		return pipeline.GraverError(stopped, err)
 	}
-	return c.conclude(folder, failures)
+	return c.finish(place, failures)
 }

@@ -11,7 +11,9 @@ import (
 
 	"thresh/collect/browser"
 	"thresh/collect/extract"
-	"thresh/collect/fetch"
+	"thresh/collect/frontier"
+	"thresh/collect/hosts"
+	"thresh/collect/journal"
 	"thresh/collect/urls"
 	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
@@ -41,128 +43,139 @@ func (p *Plan) Try(ctx context.Context, address, typeName string, say func(strin
 	if err != nil {
 		return nil, err
 	}
-	w := &visitor{reader: reader{plan: p}}
-	if w.site, err = p.openSite(ctx, say); err != nil {
+	site, err := p.openSite(ctx, nil, say)
+	if err != nil {
 		return nil, err
 	}
-	defer w.site.close()
-	if p.config.Robots {
-		rules, _, err := w.site.fetchRobots(ctx, urls.Origin(t.url))
-		if err != nil {
-			return nil, pipeline.Errorf(pipeline.RetryLater,
-				"robots.txt is not available, which means not now: %w", err)
-		}
-		if !rules.Allows(urls.Target(t.url)) {
-			return nil, pipeline.Errorf(pipeline.BadData, "robots.txt disallows %s", t.url)
-		}
+	defer site.close()
+	w := worker{plan: p, site: site}.withReader()
+	if err := site.checkRobots(ctx, t.URL); err != nil {
+		return nil, err
 	}
-	if t.sitemap {
-		if t, err = w.firstInSitemap(ctx, t); err != nil {
-			return nil, err
-		}
+	if t.Sitemap {
+		t, err = w.firstInSitemap(ctx, t)
 	}
-	if t.kind == nil {
-		if t.kind, err = w.likeliestType(ctx, t.url); err != nil {
-			return nil, err
-		}
+	if err == nil && t.Type == nil {
+		t.Type, err = w.likeliestType(ctx, t.URL)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return w.try(ctx, t)
 }
 
-func (p *Plan) trialTask(address, typeName string) (*task, error) {
-	first := p.seeds[0]
-	t := &task{url: first.url, kind: first.kind, sitemap: first.sitemap, vital: true}
+func (s *site) checkRobots(ctx context.Context, address string) error {
+	if !s.plan.config.Robots {
+		return nil
+	}
+	rules, _, err := s.robots.Read(ctx, urls.Origin(address))
+	if err != nil {
+		return pipeline.Errorf(pipeline.RetryLater, "%w", err)
+	}
+	if !rules.Allows(urls.Target(address)) {
+		return pipeline.Errorf(pipeline.BadData, "robots.txt disallows %s", address)
+	}
+	return nil
+}
+
+func (p *Plan) trialTask(address, typeName string) (*frontier.Task, error) {
+	seed := p.seeds[0]
 	if address != "" {
-		var ok bool
-		if t.url, ok = urls.NewBase(first.url, p.charset).Page(address); !ok {
-			return nil, pipeline.Errorf(pipeline.Usage, "%q is not an http(s) address", address)
+		resolved, ok := urls.NewBase(seed.URL, p.charset).Page(p.secrets.URL(address))
+		if !ok {
+			return nil, pipeline.Errorf(pipeline.Usage, "%q is not an http(s) address", p.secrets.Message(address))
 		}
-		t.kind, t.sitemap = nil, false
-		if at := slices.IndexFunc(p.seeds, func(s seed) bool { return s.url == t.url }); at >= 0 {
-			t.kind, t.sitemap = p.seeds[at].kind, p.seeds[at].sitemap
+		seed = frontier.Seed{URL: resolved}
+		if at := slices.IndexFunc(p.seeds, func(s frontier.Seed) bool { return s.URL == resolved }); at >= 0 {
+			seed = p.seeds[at]
 		}
 	}
 	if typeName != "" {
-		if t.kind = p.typeNamed(typeName); t.kind == nil {
+		kind := p.typeNamed(typeName)
+		if kind == nil {
 			hint := jobfile.Suggest(typeName, p.config.Pages.Names())
 			return nil, pipeline.Errorf(pipeline.Usage, "there is no page type %q; %s", typeName, hint)
 		}
+		seed.Type = kind.Type
 	}
-	return t, nil
+	return &frontier.Task{URL: seed.URL, Type: seed.Type, Sitemap: seed.Sitemap, Required: true}, nil
 }
 
 // once fetches a page one way, logging in again if it must.
-func (w *visitor) once(ctx context.Context, t *task, way way) (*visit, error) {
-	for t.lapses = 0; ; t.lapses++ {
-		e := &errand{task: t, way: way}
-		if err := w.fetch(ctx, e); err != nil || ctx.Err() != nil {
+func (w *worker) once(ctx context.Context, t *frontier.Task, method method) (*journal.Visit, error) {
+	for turn := (hosts.Turn{Final: true}); ; turn.Lapsed = true {
+		a := &attempt{task: t, kind: w.plan.typeNamed(t.Type.Name), method: method, turn: &turn}
+		if err := w.visit(ctx, a); err != nil || ctx.Err() != nil {
 			return nil, pipeline.GraverError(err, context.Cause(ctx))
 		}
-		if !e.visit.failedFor(reasonGuest) || t.lapses > 0 {
-			return e.visit, nil
+		if !a.visit.FailedFor(journal.ReasonGuest) || turn.Lapsed {
+			return a.visit, nil
 		}
 	}
 }
 
-func (v *visit) asError() error {
+func errorOf(v *journal.Visit) error {
 	code := pipeline.RetryLater
-	if v.Failure.Status/100 == 4 && !v.failedFor(refusals...) {
+	if v.Failure.Status/100 == 4 && !v.FailedFor(journal.Refusals...) {
 		code = pipeline.BadData
 	}
 	return pipeline.Errorf(code, "%s: %s", v.URL, v.Failure.Message)
 }
 
-func (w *visitor) firstInSitemap(ctx context.Context, t *task) (*task, error) {
+func (w *worker) firstInSitemap(ctx context.Context, t *frontier.Task) (*frontier.Task, error) {
 	const deepest = 5
-	f := newFrontier(w.plan, 0)
+	f := w.plan.newFrontier(0)
 	for range deepest {
 		v, err := w.once(ctx, t, viaHTTP)
 		if err != nil {
 			return nil, err
 		}
 		if v.Failure != nil {
-			return nil, v.asError()
+			return nil, errorOf(v)
 		}
-		if at := slices.IndexFunc(v.Links, func(link extract.Link) bool { return f.target(t, link) != nil }); at >= 0 {
-			if t = f.target(t, v.Links[at]); !t.sitemap {
-				return t, nil
-			}
+		at := slices.IndexFunc(v.Links, func(link extract.Link) bool { return f.Target(t, link) != nil })
+		if at < 0 {
+			break
+		}
+		t = f.Target(t, v.Links[at])
+		if !t.Sitemap {
+			return t, nil
 		}
 	}
-	return nil, pipeline.Errorf(pipeline.BadData, "%s names no page that the job follows", t.url)
+	return nil, pipeline.Errorf(pipeline.BadData, "%s names no page that the job follows", t.URL)
 }
 
 // likeliestType reads a page as each type, and returns the one that finds the most of what it looks for.
-func (w *visitor) likeliestType(ctx context.Context, address string) (*pageType, error) {
-	best, bestScore := w.plan.types[0], -1.0
+func (w *worker) likeliestType(ctx context.Context, address string) (*extract.Type, error) {
+	best, bestScore := w.plan.types[0].Type, -1.0
 	if len(w.plan.types) == 1 {
 		return best, nil
 	}
-	if _, err := w.site.session(ctx); err != nil {
+	if _, err := w.site.login.Session(ctx); err != nil {
 		return nil, err
 	}
-	e := &errand{task: &task{url: address, kind: &pageType{PageConfig: &PageConfig{}}}, way: viaHTTP}
+	a := &attempt{task: &frontier.Task{URL: address}, kind: &pageType{config: &PageConfig{}}, turn: &hosts.Turn{}}
+	a.method = viaHTTP
 	if w.plan.needsBrowser() {
-		e.way = viaBrowser
+		a.method = viaBrowser
 	}
-	page, tab, _ := w.get(ctx, e, fetch.Request{})
-	if tab != nil {
-		tab.Release()
-	}
+	// Whatever went wrong will go wrong again, and be said, when the page is tried as that type.
+	page, _ := w.get(ctx, a, nil)
+	page.Close()
 	for i := 0; page != nil && i < len(w.plan.types); i++ {
-		kind := w.plan.types[i]
-		found, _ := w.read(kind, page)
+		kind := w.plan.types[i].Type
+		found, _, _ := w.reader.Read(kind, page)
 		sought := len(kind.Fields) + len(kind.Follow)
-		missing := len(emptyFields(kind, found.Result)) + len(emptyFollows(kind, found.Result))
+		missing := len(emptyFields(kind, found)) + len(emptyFollows(kind, found))
 		score := float64(sought-missing) / float64(sought)
 		if score > bestScore || score == bestScore && len(kind.Fields) > len(best.Fields) {
 			best, bestScore = kind, score
 		}
 	}
-	return best, e.err
+	return best, nil
 }
 
-func emptyFields(kind *pageType, result extract.Result) []string {
+func emptyFields(kind *extract.Type, result extract.Result) []string {
 	return slices.DeleteFunc(kind.Fields.Names(), func(name string) bool {
 		for _, item := range result.Items {
 			if !jsonl.Blank(jsonl.View(item).Get(gjson.Escape(name))) {
@@ -173,48 +186,52 @@ func emptyFields(kind *pageType, result extract.Result) []string {
 	})
 }
 
-func emptyFollows(kind *pageType, result extract.Result) []string {
+func emptyFollows(kind *extract.Type, result extract.Result) []string {
 	return slices.DeleteFunc(kind.Follow.Names(), func(name string) bool {
 		return slices.ContainsFunc(result.Links, func(link extract.Link) bool { return link.Type == name })
 	})
 }
 
-func (w *visitor) try(ctx context.Context, t *task) (*Trial, error) {
-	trial := &Trial{Type: t.kind.name, Via: string(byHTTP), Items: []json.RawMessage{}, Links: []extract.Link{}}
+func (w *worker) try(ctx context.Context, t *frontier.Task) (*Trial, error) {
+	render := w.plan.typeNamed(t.Type.Name).render
+	trial := &Trial{Type: t.Type.Name, Via: string(byHTTP), Items: []json.RawMessage{}, Links: []extract.Link{}}
 	overHTTP, err := w.once(ctx, t, viaHTTP)
 	if err != nil {
 		return nil, err
 	}
 	v := overHTTP
-	if _, missing := browser.Find(w.plan.config.Browser.Path); t.kind.render != byHTTP || missing == nil {
+	if _, missing := browser.Find(w.plan.config.Browser.Path); render != byHTTP || missing == nil {
 		time.Sleep(w.plan.config.Pace.Std())
 		rendered, err := w.once(ctx, t, viaBrowser)
 		if err == nil && rendered.Failure == nil {
 			trial.HTTPWouldDo = new(sameContent(overHTTP, rendered))
 		}
-		if t.kind.render != byHTTP {
-			if v, trial.Via = rendered, string(byBrowser); err != nil {
+		if render != byHTTP {
+			if err != nil {
 				return nil, err
 			}
+			v = rendered
+			trial.Via = string(byBrowser)
 		}
 	}
 	if v.Failure != nil {
-		return nil, v.asError()
+		return nil, errorOf(v)
 	}
-	trial.describe(t, v, newFrontier(w.plan, 0))
+	trial.describe(t, v, w.plan.newFrontier(0))
 	return trial, nil
 }
 
-func (trial *Trial) describe(t *task, v *visit, f *frontier) {
+func (trial *Trial) describe(t *frontier.Task, v *journal.Visit, f *frontier.Frontier) {
 	advise := func(advice string) { trial.Advice = append(trial.Advice, advice) }
-	trial.URL, trial.Empty, trial.Misfits = v.address(), emptyFields(t.kind, v.Result), v.Misfits
+	trial.URL, trial.Empty, trial.Misfits = v.Address(), emptyFields(t.Type, v.Result), v.Misfits
+	twins := map[string]int{}
 	for _, item := range v.Items {
-		fields := jsonl.View(item)
-		id := cmp.Or(t.kind.idOf(fields, v.address()), "null")
-		trial.Items = append(trial.Items, append(appendItem(nil, id, v.address(), fields), '}'))
+		id := cmp.Or(t.Type.IDOf(item, v.Address(), twins[string(item)]), "null")
+		twins[string(item)]++
+		trial.Items = append(trial.Items, append(extract.AppendItem(nil, id, v.Address(), item), '}'))
 	}
 	for _, link := range v.Links {
-		if f.target(t, link) != nil {
+		if f.Target(t, link) != nil {
 			trial.Links = append(trial.Links, link)
 		}
 	}
@@ -222,13 +239,23 @@ func (trial *Trial) describe(t *task, v *visit, f *frontier) {
 		advise(words.Count(outside, "link") +
 			" would not be followed: files, other hosts, or outside include and exclude")
 	}
-	for _, name := range emptyFollows(t.kind, v.Result) {
+	for _, name := range emptyFollows(t.Type, v.Result) {
 		advise("follow finds no link to a page of type " + name)
+	}
+	for _, idle := range v.Idle {
+		if idle.Button {
+			advise(idle.Selector + " matches a button, not a link; put it under scroll: {more: ...}")
+		} else if idle.Key == "scroll.more" {
+			advise("scroll.more: nothing matches " + idle.Selector)
+		}
+	}
+	if v.Stalled != "" {
+		advise("scrolling ended early, as " + v.Stalled)
 	}
 	if len(v.Lacking) > 0 {
 		advise(words.Count(len(v.Lacking), "item") + " left out for lack of the required field " + v.Lacking[0])
 	}
-	if t.kind.Each != nil && t.kind.ID == nil {
+	if t.Type.Each != nil && t.Type.ID == nil {
 		advise("these items have no id, so any edit makes one gone and another new; " +
 			"add id: with a field that tells them apart")
 	}

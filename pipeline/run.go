@@ -81,7 +81,7 @@ func NewRefusal(phase Phase, refusal error) Summary {
 	record := NewRecord(phase)
 	record.Conclude(refusal)
 	if phase == Collect {
-		return &CollectSummary{Record: record}
+		return &CollectSummary{Record: record, Gaps: []Gap{}}
 	}
 	return &TransformSummary{Record: record, Steps: []StepSummary{}}
 }

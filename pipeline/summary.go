@@ -44,9 +44,10 @@ func (r *Record) StoppedFor(reason string) bool { return r.Stopped != nil && *r.
 
 // Reasons for stopping that more than one package must recognise.
 const (
-	Killed  = "killed"
-	Locked  = "locked"
-	Blocked = "blocked"
+	Killed   = "killed"
+	Locked   = "locked"
+	Blocked  = "blocked"
+	SiteDown = "site_down"
 )
 
 // Summary is a CollectSummary or a TransformSummary.
@@ -82,8 +83,27 @@ type CollectSummary struct {
 	// Dropped counts items that lacked their id or a required field.
 	Dropped int `json:"dropped"`
 
+	// EmptyCards counts the cards that gave no item.
+	EmptyCards int `json:"empty_cards"`
+
+	// Gaps lists the first of the things that were not read to their natural end, and MoreGaps counts the rest.
+	Gaps     []Gap `json:"gaps"`
+	MoreGaps int   `json:"more_gaps,omitempty"`
+	// IdleSelectors are those under follow and scroll that gave nothing on any page.
+	IdleSelectors []string `json:"idle_selectors,omitempty"`
+
 	Fields []FieldFill `json:"fields,omitempty"`
 	Output string      `json:"output"`
+}
+
+// Gap is something that a crawl did not read to its natural end.
+type Gap struct {
+	URL string `json:"url"`
+	// Cause is a limit's name, a failed page's reason, "emptied" or "disallowed".
+	Cause   string `json:"cause"`
+	Message string `json:"message"`
+	// Pages counts those that a limit kept out, of which URL is the first.
+	Pages int `json:"pages,omitempty"`
 }
 
 // FieldFill says how often a field had a value.

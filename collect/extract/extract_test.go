@@ -29,7 +29,7 @@ func run(t testing.TB, rulesText, text string) Result {
 	if err != nil {
 		return Result{}
 	}
-	result, err := page.Extract(&job.Rules)
+	result, err := page.Extract(&Type{Name: "page", Rules: &job.Rules})
 	if err != nil {
 		t.Fatal(err)
 	}

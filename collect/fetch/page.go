@@ -81,6 +81,19 @@ type Tab interface {
 	Release()
 }
 
+// Screenshot returns a PNG of a page that is open in a browser, or else nil.
+func (p *Page) Screenshot() []byte {
+	if p == nil || p.Tab == nil {
+		return nil
+	}
+	return p.Tab.Screenshot()
+}
+
+// DescribeStatus returns a status as a person reads it.
+func DescribeStatus(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+}
+
 // Close gives up the page's tab. Its content stays. A nil page may be closed.
 func (p *Page) Close() {
 	if p != nil && p.Tab != nil {

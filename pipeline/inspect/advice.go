@@ -45,8 +45,10 @@ func (job Job) AfterCollect(run *pipeline.CollectSummary) *Advice {
 	case run.StoppedFor("health"):
 		const why = "after fixing the job, with no request; add --accept if the site really changed so"
 		return &Advice{job.Command("collect", "--offline"), why}
+	case run.Published && run.Exit == pipeline.BadData:
+		return &Advice{again, "once the job sets its own limit, or excludes what goes on for ever"}
 	case run.Published:
-		return &Advice{job.Command("collect", "--retry-failed"), "fetches only the failed pages"}
+		return &Advice{job.Command("collect", "--retry-failed"), "fetches only the failed pages and the gaps"}
 	case run.StoppedFor(pipeline.Blocked):
 		return &Advice{again, "later, once the site lets us in; it resumes"}
 	case run.Exit == pipeline.BadAccount || run.Exit == pipeline.LocalFault:

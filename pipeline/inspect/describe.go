@@ -44,7 +44,23 @@ func DescribeCollect(run *pipeline.CollectSummary) []string {
 	if !run.Published {
 		outcome = " found, not published"
 	}
-	return withMasked(&run.Record, "pages", line, words.Count(run.Items, "item")+outcome)
+	lines := withMasked(&run.Record, "pages", line, words.Count(run.Items, "item")+outcome)
+	return append(lines, describeGaps(run)...)
+}
+
+func describeGaps(run *pipeline.CollectSummary) (lines []string) {
+	const named = 5
+	for _, gap := range run.Gaps[:min(len(run.Gaps), named)] {
+		where := gap.URL
+		if gap.Pages > 1 {
+			where += " and " + words.Count(gap.Pages-1, "more page")
+		}
+		lines = append(lines, fmt.Sprintf("gap (%s) at %s: %s", gap.Cause, where, gap.Message))
+	}
+	if more := len(run.Gaps) + run.MoreGaps - named; more > 0 {
+		lines = append(lines, "and "+words.Count(more, "more gap"))
+	}
+	return lines
 }
 
 // DescribeTransform returns a run's figures as lines of text.

@@ -1,0 +1,167 @@
+package extract
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"thresh/collect/dom"
+	"thresh/collect/urls"
+	"thresh/pipeline/jsonl"
+)
+
+// addLinks adds the links to one type of page, each once.
+func (p *Page) addLinks(result *Result, typeName string, rules []Follow, isPaging bool) {
+	places := map[string]int{}
+	add := func(link Link, from *html.Node, lacksField bool) {
+		link.Type = typeName
+		if isPaging {
+			p.notePaging(from)
+		}
+		at, known := places[link.URL]
+		switch {
+		case lacksField:
+			result.WithheldLinks = append(result.WithheldLinks, link)
+		case !known:
+			places[link.URL] = len(result.Links)
+			result.Links = append(result.Links, link)
+		case result.Links[at].Card == nil:
+			result.Links[at].Card = link.Card
+		}
+	}
+	for i := range rules {
+		found := p.follow(&rules[i], add)
+		result.BareCards += found.bareCards
+		if found.links == 0 {
+			result.Idle = append(result.Idle, Idle{"follow." + typeName, rules[i].describe(), found.button})
+		}
+	}
+}
+
+func (p *Page) notePaging(from *html.Node) {
+	if p.paging == nil {
+		p.paging = map[*html.Node]bool{}
+	}
+	p.paging[from] = true
+}
+
+// followed is how a rule fared on a page.
+type followed struct {
+	links, bareCards int
+	button           bool
+}
+
+func (p *Page) follow(f *Follow, add func(link Link, from *html.Node, lacksField bool)) (found followed) {
+	p.each(f.Each, func(card match) bool {
+		before := found.links
+		p.locate(&f.Locator, card, nil, true, func(m match) bool {
+			address, ok := p.linkIn(f, m)
+			if !ok {
+				found.button = found.button || isButton(m.node)
+				return true
+			}
+			found.links++
+			link, lacking, scope := Link{URL: address}, "", m
+			if f.Each != nil {
+				scope = card
+			}
+			if f.Fields != nil {
+				link.Card, _, lacking = p.appendObject(nil, f.Fields, scope)
+			}
+			add(link, m.node, lacking != "")
+			return true
+		})
+		if f.Each != nil && found.links == before {
+			found.bareCards++
+		}
+		return true
+	})
+	return found
+}
+
+func isButton(n *html.Node) bool {
+	if n == nil {
+		return false
+	}
+	role, _ := dom.Attr(n, "role")
+	return n.DataAtom == atom.Button || n.DataAtom == atom.Input || n.DataAtom == atom.A || role == "button"
+}
+
+func (l *Locator) describe() string {
+	return cmp.Or(l.CSS, l.XPath, strings.Join(l.Label, ", "), string(l.JSON), l.XHR)
+}
+
+func (f *Follow) describe() string {
+	if f.Each == nil {
+		return f.Locator.describe()
+	}
+	return strings.TrimSpace(f.Each.describe() + " " + f.Locator.describe())
+}
+
+func (p *Page) linkIn(f *Follow, m match) (string, bool) {
+	text := capture(f.Regex, linkText(f, m))
+	if text == "" || m.value.Type == gjson.False {
+		return "", false
+	}
+	// A bare # is how a link is made a button.
+	if text == "#" && f.URL == "" {
+		return "", false
+	}
+	if f.URL != "" {
+		text = strings.ReplaceAll(f.URL, valueMark, strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
+	}
+	if query, isQuery := strings.CutPrefix(text, "?"); isQuery && f.URL != "" {
+		text = urls.SetQuery(p.source.URL, query)
+	}
+	address, ok := p.links().Page(text)
+	if ok && strings.Contains(address, "#") {
+		address = p.withoutSection(address)
+	}
+	return address, ok
+}
+
+func linkText(f *Follow, m match) string {
+	if m.node == nil {
+		return jsonl.Text(m.value)
+	}
+	text, has := dom.Attr(m.node, cmp.Or(f.Attr, "href"))
+	if !has && f.Attr == "" {
+		// A selector such as li.next means the link within it.
+		descend(m.node, func(n *html.Node) bool {
+			text, has = dom.Attr(n, "href")
+			return !has
+		})
+	}
+	return text
+}
+
+// withoutSection drops the query of an app's route where it only names a heading of this page, as in #/guide?id=setup.
+func (p *Page) withoutSection(address string) string {
+	route, query := urls.SplitRoute(address)
+	ownRoute, _ := urls.SplitRoute(p.source.URL)
+	_, section, _ := strings.Cut(query, "=")
+	section, _ = url.PathUnescape(section)
+	if section == "" || route != ownRoute || p.root.node == nil {
+		return address
+	}
+	if p.headings == nil {
+		p.headings = map[string]bool{}
+		descend(p.root.node, func(n *html.Node) bool {
+			id, _ := dom.Attr(n, "id")
+			p.headings[id] = p.headings[id] || isHeading(n)
+			return true
+		})
+	}
+	if p.headings[section] {
+		return route
+	}
+	return address
+}
+
+func isHeading(n *html.Node) bool {
+	return len(n.Data) == 2 && n.Data[0] == 'h' && n.Data[1] >= '1' && n.Data[1] <= '6'
+}

@@ -1,0 +1,152 @@
+package collect
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"thresh/collect/fetch"
+	"thresh/collect/hosts"
+	"thresh/collect/journal"
+	"thresh/collect/publish"
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+	"thresh/pipeline/words"
+)
+
+// listFailures writes failed-pages.jsonl and names the first few.
+func (c *crawl) listFailures() ([]pipeline.FailedPage, error) {
+	const named = 10
+	var failures []pipeline.FailedPage
+	for _, failure := range c.failures {
+		failures = append(failures, *failure)
+	}
+	slices.SortFunc(failures, func(a, b pipeline.FailedPage) int {
+		return cmp.Or(strings.Compare(a.URL, b.URL), strings.Compare(a.Type, b.Type))
+	})
+	for _, failure := range failures[:min(len(failures), named)] {
+		c.options.Reporter.Say("failed: %s: %s", failure.URL, failure.Message)
+	}
+	c.evidence.sweep(failures)
+	return failures, jsonl.ReplaceRecords(c.options.Folder.Path(pipeline.FailedPagesFile), failures)
+}
+
+// finish publishes a crawl that has reached its end, if it is sound, and makes it the previous one.
+func (c *crawl) finish(place crawlPlace, failures []pipeline.FailedPage) error {
+	gaps := c.frontier.Gaps()
+	listGaps(gaps, c.summary)
+	c.summary.Skipped = c.frontier.Skipped()
+	outcome := c.publish(place.started, failures)
+	isUnhealthy := pipeline.ReasonOf(outcome) == "health"
+	// A crawl that never got going is not finished: the previous one stays the one to work from.
+	if outcome != nil && !isUnhealthy {
+		return outcome
+	}
+	if err := c.carryUnreached(isUnhealthy); err != nil {
+		return err
+	}
+	if err := errors.Join(c.current.Close(), c.previous.Close()); err != nil {
+		return err
+	}
+	if err := c.options.retire(place); err != nil || isUnhealthy {
+		return cmp.Or(err, outcome)
+	}
+	if len(failures) > 0 {
+		outcome = pipeline.Errorf(pipeline.RetryLater,
+			"%s failed, and no item is marked gone for that; see %s",
+			words.Count(len(failures), "page"), c.options.Folder.Path(pipeline.FailedPagesFile))
+	}
+	return pipeline.GraverError(outcome, gapError(gaps))
+}
+
+func (c *crawl) publish(started time.Time, failures []pipeline.FailedPage) error {
+	snapshot, err := publish.Take(publish.Crawl{
+		Frontier: c.frontier,
+		Current:  c.current,
+		Previous: c.previous,
+		Doubts:   c.doubts,
+		Types:    c.plan.extractTypes(),
+		Started:  started,
+		Sample:   c.options.Limit > 0 && c.summary.Partial,
+		Accept:   c.options.Accept,
+		DropGone: c.plan.config.DropGone,
+		Folder:   c.options.Folder,
+		Summary:  c.summary,
+	})
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	for _, warning := range snapshot.Warnings() {
+		c.options.Reporter.Say("%s", warning)
+	}
+	if c.summary.Items == 0 {
+		err = c.unreachable(failures)
+	}
+	if err == nil && !c.options.Accept {
+		err = snapshot.CheckHealth(c.plan.config.Health)
+	}
+	if err != nil {
+		return err
+	}
+	damaged, err := snapshot.Write()
+	if damaged > 0 {
+		c.options.Reporter.Say("moved %s of raw.jsonl that could not be read to %s",
+			words.Count(damaged, "line"), c.options.Folder.Path(publish.DamagedFile))
+	}
+	return err
+}
+
+// unreachable returns why a crawl has no items, if that is the site's being down or closed to us.
+func (c *crawl) unreachable(failures []pipeline.FailedPage) error {
+	for _, failure := range failures {
+		if slices.Contains(journal.Refusals, failure.Reason) {
+			return hosts.Blocked(failure.URL, "it refused us, and there are no items", failure.Message)
+		}
+	}
+	passing := []string{
+		journal.ReasonRobots, journal.ReasonMaintenance, journal.ReasonInterstitial,
+		journal.ReasonErrorPage, journal.ReasonRequest,
+		string(fetch.Network), string(fetch.Timeout), string(fetch.BrowserLost), string(fetch.Crashed),
+	}
+	for t, failure := range c.failures {
+		// A start that leads away is the job's to mend, but items that do are in a waiting room.
+		leadsAway := failure.Reason == journal.ReasonOffSite || failure.Reason == journal.ReasonNotPage
+		if failure.Status < 500 && !slices.Contains(passing, failure.Reason) && (!leadsAway || t.Required) {
+			return nil
+		}
+	}
+	if len(failures) == 0 {
+		return nil
+	}
+	return pipeline.Stopf(pipeline.RetryLater, pipeline.SiteDown,
+		"the site gave no items: %s: %s. raw.jsonl is untouched", failures[0].URL, failures[0].Message)
+}
+
+// carryUnreached keeps the previous crawl's pages that lie behind a gap, or all that this one did not get to.
+// They tell the next crawl what led where, and serve --offline and validators.
+func (c *crawl) carryUnreached(all bool) error {
+	if !all && !c.summary.Partial {
+		return nil
+	}
+	// Without this limit, a site with a page that always fails would grow the store for ever.
+	const longestCarried = 30 * 24 * time.Hour
+	for v := range c.previous.Visits() {
+		t := c.frontier.Task(v.Key())
+		via, isHidden := c.doubts.Hides(v.Key())
+		if t != nil && t.Visited() || !all && !isHidden || time.Since(v.Time) > longestCarried {
+			continue
+		}
+		v.Carried = true
+		v.Via = via
+		if err := c.current.Adopt(v, c.previous); err != nil {
+			return err
+		}
+		if _, err := c.current.Append(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,292 @@
+// Package frontier decides what a crawl visits. It knows where each task came from, and what went unread.
+// It does no I/O and has no clock.
+package frontier
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"thresh/collect/extract"
+	"thresh/collect/journal"
+	"thresh/collect/urls"
+	"thresh/pipeline/jsonl"
+)
+
+// Config is the part of a job that says which pages belong to it.
+type Config struct {
+	Types []*extract.Type
+	Seeds []Seed
+	Scope urls.Scope
+	// Follows applies include and exclude.
+	Follows func(address string) bool
+	// MaxDepth is nil, and MaxPages 0, if the job sets none. Limit is the run's own limit on pages.
+	MaxDepth        *int
+	MaxPages, Limit int
+}
+
+// Seed is one start URL or sitemap.
+type Seed struct {
+	URL     string
+	Type    *extract.Type
+	Sitemap bool
+	// FromRange means that a pattern made it, so that its absence is no failure.
+	FromRange bool
+}
+
+// Task is one page of a crawl. Its exported members but Line never change once it has been handed out.
+type Task struct {
+	URL     string
+	Type    *extract.Type
+	Sitemap bool
+	// Required means that the job itself names it, so that it cannot be skipped as a dead link could.
+	Required bool
+	// Hint names what the link to it says of the page.
+	Hint string
+	// SkipActions is how many actions were done by submitting a form on the way here.
+	SkipActions int
+	// Via is set for a page that no list led to, and that is asked because its item is in doubt.
+	Via string
+	// Line is its visit in the journal; empty until it has one.
+	Line jsonl.Span
+
+	isSeed, open bool
+	// depth counts links from a start; for a sitemap, sitemaps from the one that the job names.
+	depth int
+	// parent is the page that first linked to it.
+	parent *Task
+	// links are the pages that it leads to, and cards their cards, if any has one.
+	links []*Task
+	cards [][]byte
+	// arrival is the address after redirects, if that is another.
+	arrival string
+	gap     *Gap
+	paging  paging
+}
+
+// Key names the task in a journal.
+func (t *Task) Key() journal.Key {
+	if t.Sitemap {
+		return journal.Key{URL: t.URL}
+	}
+	return journal.Key{URL: t.URL, Type: t.Type.Name}
+}
+
+// Visited reports whether the task has a visit.
+func (t *Task) Visited() bool { return t.Line.Length > 0 }
+
+// Frontier holds the tasks of one crawl, each once.
+type Frontier struct {
+	config Config
+	tasks  map[journal.Key]*Task
+	// all lists the tasks in the order in which they were found.
+	all []*Task
+	// arrivals holds the pages that redirects have led to, with the task that they led from.
+	arrivals map[journal.Key]*Task
+	skipped  map[string]bool
+
+	pages, sitemaps, asked int
+	// opened gathers the tasks that the present call will return.
+	opened []*Task
+	memory pagingMemory
+}
+
+// New returns a frontier with no task.
+func New(config Config) *Frontier {
+	return &Frontier{
+		config:   config,
+		tasks:    map[journal.Key]*Task{},
+		arrivals: map[journal.Key]*Task{},
+		skipped:  map[string]bool{},
+		memory:   pagingMemory{seen: map[sighting]*Task{}},
+	}
+}
+
+// Len returns how many tasks have been handed out.
+func (f *Frontier) Len() int { return f.pages + f.sitemaps + f.asked }
+
+// Skipped returns how many links to files and other hosts were left out.
+func (f *Frontier) Skipped() int { return len(f.skipped) }
+
+// Task returns the task for a page, or nil.
+func (f *Frontier) Task(key journal.Key) *Task {
+	if t := f.tasks[key]; t != nil {
+		return t
+	}
+	return f.arrivals[key]
+}
+
+// Seed returns the first tasks.
+func (f *Frontier) Seed() []*Task {
+	for _, s := range f.config.Seeds {
+		t := &Task{URL: s.URL, Type: s.Type, Sitemap: s.Sitemap, Required: !s.FromRange, isSeed: true}
+		if f.tasks[t.Key()] == nil {
+			t.paging.list = t
+			f.add(t)
+			f.admit(t)
+		}
+	}
+	return f.takeOpened()
+}
+
+// Ask returns a task for a page that no list has led to, or nil if the job has no such page or no room for it.
+func (f *Frontier) Ask(key journal.Key, via string) *Task {
+	t := f.Target(&Task{}, extract.Link{URL: key.URL, Type: key.Type})
+	if t == nil || f.Task(t.Key()) != nil || f.pageLimit(f.pages+f.asked) != nil {
+		return nil
+	}
+	t.Via = via
+	t.open = true
+	t.paging.list = t
+	f.asked++
+	f.add(t)
+	return t
+}
+
+func (f *Frontier) add(t *Task) {
+	t.URL = strings.Clone(t.URL) // it may lie within a whole page
+	f.tasks[t.Key()] = t
+	f.all = append(f.all, t)
+}
+
+func (f *Frontier) takeOpened() []*Task {
+	opened := f.opened
+	f.opened = nil
+	return opened
+}
+
+// TypeNamed returns one of the job's page types, or nil.
+func (f *Frontier) TypeNamed(name string) *extract.Type {
+	for _, kind := range f.config.Types {
+		if kind.Name == name {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Target returns the task that a link on parent's page asks for, or nil if the job does not follow it.
+func (f *Frontier) Target(parent *Task, link extract.Link) *Task {
+	t, _ := f.target(parent, link)
+	return t
+}
+
+// target also says whether the link is skipped, as one to a file or another host.
+func (f *Frontier) target(parent *Task, link extract.Link) (t *Task, skipped bool) {
+	t = &Task{URL: link.URL, Type: f.TypeNamed(link.Type), Hint: hintOf(link), parent: parent}
+	if parent.Sitemap {
+		t.Type = parent.Type
+		t.Sitemap = link.Type == ""
+		t.Required = t.Sitemap
+	}
+	if t.Type == nil {
+		return nil, false
+	}
+	t.depth = depthBelow(parent, t)
+	if !t.Type.Routed {
+		t.URL, _, _ = strings.Cut(t.URL, "#")
+	}
+	if !f.config.Scope.Allows(t.URL) || !t.Sitemap && urls.IsFile(t.URL) {
+		return nil, true
+	}
+	if !t.Sitemap && !f.config.Follows(t.URL) {
+		return nil, false
+	}
+	return t, false
+}
+
+// hintOf names what a link says of its page, or is "" if it says nothing.
+func hintOf(link extract.Link) string {
+	if link.Card == nil && link.Modified == "" {
+		return ""
+	}
+	return strconv.FormatUint(xxh3.HashStringSeed(link.Modified, xxh3.Hash(link.Card)), 36)
+}
+
+// Follow takes in a task's visit, which replaces any earlier one, and returns the new tasks that it leads to.
+func (f *Frontier) Follow(t *Task, v *journal.Visit) []*Task {
+	t.gap = gapIn(t, v)
+	f.noteArrival(t, v)
+	f.noteID(t, v)
+	t.links = nil
+	t.cards = nil
+	if t.Via != "" || v.Outcome != journal.Fetched {
+		return f.takeOpened()
+	}
+	var next []*Task
+	for _, link := range v.Links {
+		target := f.link(t, link)
+		switch {
+		case target == nil || target.open:
+		case isPaging(t, target):
+			next = append(next, target)
+		default:
+			f.admit(target)
+			f.awaitID(t, target)
+		}
+	}
+	f.turnPage(t, v, next)
+	return f.takeOpened()
+}
+
+func (f *Frontier) noteArrival(t *Task, v *journal.Visit) {
+	if t.arrival != "" && f.arrivals[journal.Key{URL: t.arrival, Type: t.Key().Type}] == t {
+		delete(f.arrivals, journal.Key{URL: t.arrival, Type: t.Key().Type})
+	}
+	t.arrival = ""
+	if v.Final != "" && v.Outcome == journal.Fetched {
+		t.arrival = v.Final
+		f.arrivals[journal.Key{URL: v.Final, Type: t.Key().Type}] = t
+	}
+}
+
+// link records that a page leads to another, and returns that, or nil if the job does not follow it.
+func (f *Frontier) link(parent *Task, link extract.Link) *Task {
+	t, skipped := f.target(parent, link)
+	if skipped && !f.skipped[link.URL] {
+		f.skipped[strings.Clone(link.URL)] = true
+	}
+	if t == nil {
+		return nil
+	}
+	if known := f.Task(t.Key()); known != nil {
+		f.shorten(known, t.depth)
+		t = known
+	} else {
+		t.paging.list = t
+		f.add(t)
+	}
+	if t.Sitemap && t.parent == parent {
+		t.paging.list = parent.paging.list // pages move between the sitemaps of an index
+	}
+	if link.Card != nil {
+		parent.cards = append(parent.cards, make([][]byte, len(parent.links)-len(parent.cards))...)
+		parent.cards = append(parent.cards, link.Card)
+	}
+	parent.links = append(parent.links, t)
+	return t
+}
+
+func isPaging(from, to *Task) bool { return from.Type == to.Type && !from.Sitemap && !to.Sitemap }
+
+// RedirectedToLists returns the items' pages that led to a page which lists such items.
+func (f *Frontier) RedirectedToLists() (tasks []*Task) {
+	for _, t := range f.all {
+		if t.arrival == "" || t.Required || t.Sitemap || !t.Type.IsSingle() || f.IsLinked(t.arrival, t.Type) {
+			continue
+		}
+		for _, kind := range f.config.Types {
+			if kind != t.Type && !kind.IsLeaf() && f.Task(journal.Key{URL: t.arrival, Type: kind.Name}) != nil {
+				tasks = append(tasks, t)
+				break
+			}
+		}
+	}
+	return tasks
+}
+
+// IsLinked reports whether a page has a task of its own as that type, and is not just where a redirect led.
+func (f *Frontier) IsLinked(address string, kind *extract.Type) bool {
+	return f.tasks[journal.Key{URL: address, Type: kind.Name}] != nil
+}

@@ -1,0 +1,44 @@
+package publish
+
+import (
+	"thresh/collect/extract"
+	"thresh/collect/journal"
+	"thresh/pipeline/jsonl"
+)
+
+// formerCards holds, for each live item of raw.jsonl, the fields that it had from cards.
+type formerCards map[name][]byte
+
+func readFormerCards(path string, types []*extract.Type) (formerCards, error) {
+	fromCard := map[string]bool{}
+	for _, kind := range types {
+		for _, field := range kind.CardFields() {
+			fromCard[field] = true
+		}
+	}
+	cards := formerCards{}
+	err := jsonl.EachLine(path, func(line jsonl.Line) bool {
+		item := jsonl.View(line.Bytes)
+		if !isItem(line.Bytes) || isGone(item) {
+			return true
+		}
+		card := jsonl.AppendMembers([]byte{'{'}, item, func(field string) bool { return !fromCard[field] })
+		card = append(card, '}')
+		if len(card) == len("{}") {
+			card = nil
+		}
+		cards[jsonl.HashID(item.Get("id"))] = card
+		cards[nameOfURL(item.Get("url").Str)] = card
+		return true
+	})
+	return cards, err
+}
+
+func (c formerCards) find(kind *extract.Type, v *journal.Visit) (card []byte, isLive bool) {
+	for _, name := range append(namesOf(kind, v.URL, &v.Content), nameOfURL(v.URL)) {
+		if card, isLive = c[name]; isLive {
+			return card, true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,81 @@
+package publish
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/zeebo/xxh3"
+
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+)
+
+// manyValues is how many distinct values make a field's collapse to one a fault. No more are counted.
+const manyValues = 10
+
+// field says how often a field has a value, and how many distinct ones.
+type field struct {
+	pipeline.FieldFill
+	Distinct int `json:"distinct"`
+	values   []uint64
+}
+
+type fields []field
+
+func (f fields) find(name string) *field {
+	for i := range f {
+		if f[i].Name == name {
+			return &f[i]
+		}
+	}
+	return nil
+}
+
+// named returns a field, which it adds if need be.
+func (f *fields) named(name string) *field {
+	if known := f.find(name); known != nil {
+		return known
+	}
+	*f = append(*f, field{FieldFill: pipeline.FieldFill{Name: strings.Clone(name)}})
+	return &(*f)[len(*f)-1]
+}
+
+func (f *fields) add(item gjson.Result) {
+	eachField(item, func(name string, value gjson.Result) {
+		field := f.named(name)
+		field.Of++
+		if jsonl.Blank(value) {
+			return
+		}
+		field.Filled++
+		if field.Distinct == manyValues {
+			return
+		}
+		if hash := xxh3.HashString(value.Raw); !slices.Contains(field.values, hash) {
+			field.values = append(field.values, hash)
+			field.Distinct++
+		}
+	})
+}
+
+func (f fields) fills() (fills []pipeline.FieldFill) {
+	for _, field := range f {
+		fills = append(fills, field.FieldFill)
+	}
+	return fills
+}
+
+// eachField visits the members of an item that are the job's own.
+func eachField(item gjson.Result, visit func(name string, value gjson.Result)) {
+	item.ForEach(func(name, value gjson.Result) bool {
+		if name.Str != "id" && name.Str != "url" && name.Str != "_meta" {
+			visit(name.Str, value)
+		}
+		return true
+	})
+}
+
+func isItem(line []byte) bool { return jsonl.Valid(line) && jsonl.View(line).Get("id").Exists() }
+
+func isGone(item gjson.Result) bool { return item.Get("_meta.gone").Type != gjson.Null }

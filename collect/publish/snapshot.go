@@ -1,0 +1,194 @@
+// Package publish makes a snapshot of a finished crawl from its journal and its
+// gaps, checks its health against earlier ones, and merges it into raw.jsonl.
+package publish
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"thresh/collect/extract"
+	"thresh/collect/frontier"
+	"thresh/collect/journal"
+	"thresh/collect/urls"
+	"thresh/pipeline"
+	"thresh/pipeline/jsonl"
+)
+
+// Crawl is a crawl that has come to its end.
+type Crawl struct {
+	Frontier          *frontier.Frontier
+	Current, Previous *journal.Journal
+	Doubts            *Doubts
+	Types             []*extract.Type
+	// Started is when its pages began to be fetched.
+	Started time.Time
+	// Sample means that --limit cut it short, so that later crawls are not measured against it.
+	Sample           bool
+	Accept, DropGone bool
+
+	Folder pipeline.Folder
+	// Summary gets the crawl's figures.
+	Summary *pipeline.CollectSummary
+}
+
+// Snapshot is what a crawl found, and what it could not have seen.
+type Snapshot struct {
+	Crawl
+	history *history
+	// spool holds the items' lines up to their _meta.
+	spool *jsonl.Appender
+	items []item
+	byID  map[name]int
+	// unlisted counts the items that only their own page vouches for, as their list came empty.
+	unlisted int
+	// sections names the routes of an app that have given an item, with the item.
+	sections map[uint64]bool
+	tally    tally
+	absence  absence
+	line     []byte
+}
+
+type item struct {
+	span jsonl.Span
+	hash uint64
+	// row means that it is one of several on its page, and may move between pages without changing.
+	row bool
+	// known means that raw.jsonl has it as a live item.
+	known, published bool
+}
+
+func (c *Crawl) statePath(file string) string {
+	return filepath.Join(c.Folder.Path(pipeline.CrawlDir), file)
+}
+
+const spoolFile = "items.tmp"
+
+// Take reads a crawl's items, in the site's order.
+func Take(crawl Crawl) (*Snapshot, error) {
+	s := &Snapshot{Crawl: crawl, byID: map[name]int{}, sections: map[uint64]bool{}}
+	s.tally = newTally(crawl.Summary)
+	s.history = readHistory(s.statePath(historyFile), s.Folder.Path(pipeline.RawFile))
+	s.absence = newAbsence(&s.Crawl, s.history.Lacking)
+	_ = os.Remove(s.statePath(spoolFile))
+	var err error
+	if s.spool, err = jsonl.OpenAppender(s.statePath(spoolFile)); err != nil {
+		return nil, err
+	}
+	if err := s.addPages(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.Summary.Items = len(s.items)
+	s.Summary.Fields = s.tally.fields.fills()
+	s.Summary.IdleSelectors = s.tally.idleSelectors()
+	return s, nil
+}
+
+// Close removes the snapshot's file.
+func (s *Snapshot) Close() error {
+	return errors.Join(s.spool.Close(), os.Remove(s.statePath(spoolFile)))
+}
+
+func (s *Snapshot) addPages() error {
+	var published formerCards
+	for _, stop := range s.Frontier.Walk() {
+		v, err := s.Current.Read(stop.Line)
+		if err != nil {
+			return err
+		}
+		s.tally.addPage(stop, v)
+		s.absence.addPage(stop, v)
+		if v.Outcome != journal.Fetched {
+			continue
+		}
+		isWanted := true
+		if stop.Via != "" {
+			if published == nil {
+				published, err = readFormerCards(s.Folder.Path(pipeline.RawFile), s.Types)
+			}
+			// A page that is in no list can keep an item up to date, but not make one or bring one back.
+			stop.Card, isWanted = published.find(stop.Type, v)
+		}
+		if err == nil && isWanted {
+			err = s.addItems(stop, v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) addItems(stop frontier.Stop, v *journal.Visit) error {
+	if s.isSection(stop, v) {
+		s.Summary.Duplicates++
+		return nil
+	}
+	var twins map[uint64]int
+	if stop.Type.ID == nil && len(v.Items) > 1 {
+		twins = map[uint64]int{}
+	}
+	for _, own := range v.Items {
+		fields := extract.WithCard(own, stop.Card)
+		hash := xxh3.Hash(fields)
+		id := stop.Type.IDOf(fields, v.Address(), twins[hash])
+		if twins != nil {
+			twins[hash]++
+		}
+		if id == "" {
+			s.tally.addLacking(strings.Join(stop.Type.ID, " and "))
+			s.absence.addNameless(v)
+			continue
+		}
+		if err := s.addItem(stop, id, v.Address(), fields, hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) addItem(stop frontier.Stop, id, address string, fields []byte, hash uint64) error {
+	key := nameOfID(id)
+	if first, repeated := s.byID[key]; repeated {
+		s.Summary.Duplicates++
+		if s.items[first].hash != hash {
+			s.tally.conflicts++
+		}
+		return nil
+	}
+	s.line = extract.AppendItem(s.line[:0], id, address, fields)
+	span, err := s.spool.Append(s.line)
+	s.byID[key] = len(s.items)
+	s.items = append(s.items, item{span: span, hash: hash, row: stop.Type.Each != nil})
+	s.tally.fields.add(jsonl.View(fields))
+	if stop.Via != "" && s.Doubts.pages[stop.Key()].reason == pageEmpty {
+		s.unlisted++
+	}
+	return err
+}
+
+// isSection reports whether a route such as #/guide?id=setup gave the very item that its page gives without that.
+func (s *Snapshot) isSection(stop frontier.Stop, v *journal.Visit) bool {
+	route, query := urls.SplitRoute(v.Address())
+	_, section, _ := strings.Cut(query, "=")
+	_, notNumber := strconv.Atoi(section)
+	if query == "" || notNumber == nil || !stop.Type.IsSingle() || len(v.Items) == 0 {
+		return false
+	}
+	if whole := s.Frontier.Task(journal.Key{URL: route, Type: v.Type}); whole != nil && whole.Visited() {
+		other, err := s.Current.Read(whole.Line)
+		if err == nil && whole != stop.Task && len(other.Items) > 0 && bytes.Equal(other.Items[0], v.Items[0]) {
+			return true
+		}
+	}
+	key := xxh3.HashSeed(v.Items[0], xxh3.HashString(route))
+	repeated := s.sections[key]
+	s.sections[key] = true
+	return repeated
+}

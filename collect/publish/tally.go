@@ -1,0 +1,155 @@
+package publish
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"thresh/collect/extract"
+	"thresh/collect/frontier"
+	"thresh/collect/journal"
+	"thresh/pipeline"
+	"thresh/pipeline/words"
+)
+
+// tally counts what a crawl's pages gave, and what they left out.
+type tally struct {
+	summary *pipeline.CollectSummary
+	fields  fields
+	// lacking counts the items left out for want of each field, and conflicts those whose id another had.
+	lacking   map[string]int
+	conflicts int
+	// read counts the pages of each type that were read, and idle those on which a selector gave nothing.
+	read map[string]int
+	idle map[selector]*idleness
+}
+
+type selector struct{ pageType, key, text string }
+
+type idleness struct {
+	pages  int
+	button bool
+}
+
+func newTally(summary *pipeline.CollectSummary) tally {
+	summary.Pages = 0
+	return tally{summary: summary, lacking: map[string]int{}, read: map[string]int{}, idle: map[selector]*idleness{}}
+}
+
+func (t *tally) addPage(stop frontier.Stop, v *journal.Visit) {
+	s := t.summary
+	s.Pages++
+	switch {
+	case v.Outcome == journal.Dead:
+		s.DeadLinks++
+	case v.Outcome == journal.Skipped:
+		s.Skipped++
+	case v.Outcome == journal.Disallowed:
+		s.Disallowed++
+	case v.Blank > 0 && len(v.Items) == 0:
+		s.EmptyPages++
+	}
+	for _, field := range v.Lacking {
+		t.addLacking(field)
+	}
+	if stop.Hint != "" && stop.Card != nil && stop.Type.IsSingle() && v.Outcome != journal.Failed && len(v.Items) == 0 {
+		s.EmptyCards++
+	}
+	if v.Outcome != journal.Fetched || v.Sitemap {
+		return
+	}
+	s.EmptyCards += v.BareCards + len(v.WithheldLinks)
+	t.read[v.Type]++
+	for _, idle := range v.Idle {
+		t.addIdle(v.Type, idle)
+	}
+	for _, misfit := range v.Misfits {
+		field := t.fields.named(misfit.Field)
+		field.Misfits++
+		field.Example = cmp.Or(field.Example, misfit.Text)
+	}
+}
+
+func (t *tally) addLacking(field string) {
+	t.lacking[field]++
+	t.summary.Dropped++
+}
+
+func (t *tally) addIdle(pageType string, idle extract.Idle) {
+	key := selector{pageType, idle.Key, idle.Selector}
+	if t.idle[key] == nil {
+		t.idle[key] = &idleness{}
+	}
+	t.idle[key].pages++
+	t.idle[key].button = t.idle[key].button || idle.Button
+}
+
+// idleSelectors describes the selectors that gave nothing on any page.
+func (t *tally) idleSelectors() (lines []string) {
+	for key, idle := range t.idle {
+		if idle.pages < t.read[key.pageType] {
+			continue
+		}
+		line := fmt.Sprintf("%s.%s: %q gave nothing on any page", key.pageType, key.key, key.text)
+		if idle.button {
+			line += "; it matches a button, not a link, so put it under scroll: {more: ...}"
+		}
+		lines = append(lines, line)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Warnings says what was left out of the items, or could not be read into them.
+func (s *Snapshot) Warnings() []string {
+	lines := slices.Clone(s.Summary.IdleSelectors)
+	warn := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	for _, fill := range s.Summary.Fields {
+		if fill.Misfits > 0 {
+			warn("field %s: %s did not fit its type and became null, such as %q; regex, map or locale may help",
+				fill.Name, words.Count(fill.Misfits, "value"), fill.Example)
+		} else if fill.Filled == 0 {
+			warn("field %s is empty in every item; thresh try shows what a page gives", fill.Name)
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(s.tally.lacking)) {
+		warn("left out %s without %s", words.Count(s.tally.lacking[field], "item"), field)
+	}
+	if s.Summary.EmptyCards > 0 {
+		warn("%s gave no item, for want of a link, a required field or a page that has one",
+			words.Count(s.Summary.EmptyCards, "card"))
+	}
+	if s.tally.conflicts > 0 {
+		warn("left out %s whose id an earlier one had, with other content; check that id is unique",
+			words.Count(s.tally.conflicts, "item"))
+	}
+	return lines
+}
+
+// clues says where missing items may have gone.
+func (s *Snapshot) clues() string {
+	var clues, fields []string
+	note := func(count int, noun, what string) {
+		if count > 0 {
+			clues = append(clues, words.Count(count, noun)+" "+what)
+		}
+	}
+	for _, kind := range s.Types {
+		fields = append(fields, kind.Fields.Names()...)
+	}
+	note(s.Summary.EmptyPages, "page", "with every field empty: "+strings.Join(fields, ", "))
+	for _, field := range slices.Sorted(maps.Keys(s.tally.lacking)) {
+		note(s.tally.lacking[field], "item", "without "+field)
+	}
+	note(s.Summary.FailedPages, "page", "failed")
+	note(s.Summary.DeadLinks, "link", "dead")
+	note(s.Summary.Disallowed, "page", "disallowed by robots.txt")
+	note(s.Summary.Skipped, "link", "to files or other hosts")
+	note(len(s.Summary.Gaps)+s.Summary.MoreGaps, "gap", "left")
+	if clues == nil {
+		return ""
+	}
+	return " (" + strings.Join(clues, "; ") + ")"
+}

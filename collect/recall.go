@@ -1,0 +1,153 @@
+package collect
+
+import (
+	"cmp"
+	"time"
+
+	"thresh/collect/fetch"
+	"thresh/collect/frontier"
+	"thresh/collect/journal"
+	"thresh/collect/judge"
+)
+
+// mayRecall reports whether a journal may answer a task without a request.
+func (w *worker) mayRecall(t *frontier.Task, kind *pageType) bool {
+	if _, inCurrent := w.current.Find(t.Key()); inCurrent || w.mode == offline {
+		return true
+	}
+	if w.mode != retryFailed && (kind.config.SkipUnchanged == 0 || t.Hint == "") {
+		return false
+	}
+	_, inPrevious := w.previous.Find(t.Key())
+	return inPrevious
+}
+
+// storedVisit returns a journal's visit to a task's URL. One of another type is of use only for its page.
+func storedVisit(j *journal.Journal, t *frontier.Task) *journal.Visit {
+	key, _ := j.Find(t.Key())
+	v := j.Recall(key)
+	if v != nil && key != t.Key() && v.Stored.Length == 0 {
+		return nil
+	}
+	return v
+}
+
+// recall answers a task from a journal, where that is right.
+func (w *worker) recall(a *attempt) error {
+	if v := storedVisit(w.current, a.task); v != nil && w.resumes(a, v) {
+		return w.reuse(a, v, w.current)
+	}
+	v := storedVisit(w.previous, a.task)
+	switch {
+	case v == nil:
+		return nil
+	case w.mode == offline:
+	case w.mode == retryFailed && isWhole(v) && !v.Emptied && !v.Carried:
+	case !w.isUnchanged(a, v):
+		return nil
+	}
+	a.reused = true
+	return w.reuse(a, v, w.previous)
+}
+
+func isWhole(v *journal.Visit) bool { return v.Outcome != journal.Failed && v.Stalled == "" }
+
+// resumes reports whether a visit of the unfinished crawl stands. Fresh credentials do not change its page.
+func (w *worker) resumes(a *attempt, v *journal.Visit) bool {
+	sameSettings := v.Settings == "" || v.Settings == w.plan.settings
+	return isWhole(v) && !v.Carried && v.FetchHash == a.kind.fetchHash && sameSettings
+}
+
+// wasAskedAlike reports whether a visit's page was asked for as it would be now.
+func (w *worker) wasAskedAlike(a *attempt, v *journal.Visit) bool {
+	sameHeaders := cmp.Or(v.Settings, noValues) == w.plan.settings && cmp.Or(v.Account, noValues) == w.plan.account
+	return v.Outcome == journal.Fetched && v.FetchHash == a.kind.fetchHash && sameHeaders
+}
+
+// isUnchanged reports whether skip_unchanged lets an earlier visit answer a task.
+func (w *worker) isUnchanged(a *attempt, v *journal.Visit) bool {
+	isRecent := time.Since(v.Time) < a.kind.config.SkipUnchanged.Std()
+	isSound := isWhole(v) && !v.Emptied && v.Unserved == nil
+	return w.wasAskedAlike(a, v) && a.task.Hint != "" && v.Hint == a.task.Hint && isRecent && isSound
+}
+
+// validCopy returns the copy whose validators may be sent, or nil.
+func (w *worker) validCopy(a *attempt, earlier *journal.Visit) *journal.Copy {
+	if a.method != viaHTTP || earlier == nil || earlier.Final != "" || earlier.ETag+earlier.Modified == "" {
+		return nil
+	}
+	if !w.wasAskedAlike(a, earlier) {
+		return nil
+	}
+	return &earlier.Copy
+}
+
+// reuseUnmodified answers a task with the earlier visit that the site has just vouched for.
+func (w *worker) reuseUnmodified(a *attempt, earlier *journal.Visit) error {
+	unmodified := *earlier
+	unmodified.Hint = a.task.Hint
+	unmodified.Time = time.Now().UTC()
+	unmodified.Settings = w.plan.settings
+	unmodified.Account = w.plan.account
+	err := w.reuse(a, &unmodified, w.previous)
+	a.reused = a.visit != nil
+	return err
+}
+
+// reuse makes a stored visit the attempt's, and reads its page again if the job has changed.
+// It leaves the attempt without a visit if that page is lost.
+func (w *worker) reuse(a *attempt, stored *journal.Visit, from *journal.Journal) error {
+	v := stored
+	outdated := stored.ExtractHash != a.kind.extractHash || w.mode == offline
+	if outdated && stored.Stored.Length > 0 && !stored.FailedFor(journal.ReasonInterstitial) {
+		if v = w.readAgain(a, stored, from); v == nil {
+			return nil
+		}
+	}
+	if from == w.previous && v == stored && w.mode == nightly {
+		v.Look = 0 // it has been compared with its own night's
+	}
+	v.Carried = false
+	a.visit = v
+	a.journaled = from == w.current && v == stored
+	return w.current.Adopt(v, from)
+}
+
+func (w *worker) readAgain(a *attempt, stored *journal.Visit, from *journal.Journal) *journal.Visit {
+	page := from.Page(stored)
+	if page == nil {
+		return nil
+	}
+	earlier := stored
+	if from == w.current || stored.Key() != a.task.Key() {
+		earlier = w.previous.Recall(a.task.Key())
+	}
+	c := judge.Case{Page: page, Earlier: earlier, Time: stored.Time}
+	if page.Unready {
+		c.Err = w.checkReady(a.kind, page)
+	}
+	v := w.judge(a, c)
+	v.Copy = stored.Copy
+	v.ExtractHash = a.kind.extractHash
+	v.Retired = stored.Retired && len(v.Items) == 0
+	if earlier == stored {
+		v.FailedBefore = stored.FailedBefore
+	}
+	w.evidence.keep(v.Failure, page)
+	return v
+}
+
+// checkReady says why a page that was stored as it stood, when wait did not match, still cannot be read.
+func (w *worker) checkReady(kind *pageType, page *fetch.Page) error {
+	if kind.config.Scrolls() {
+		return fetch.Errorf(fetch.Missing, "wait did not match, so the page was never scrolled; fetch it again")
+	}
+	wait := kind.config.Wait
+	if wait == nil {
+		return nil
+	}
+	if parsed, err := w.reader.Parse(page, page.Views[0]); err != nil || !parsed.Has(wait) {
+		return fetch.Errorf(fetch.Missing, "nothing matched %q on the stored page", wait.Text)
+	}
+	return nil
+}

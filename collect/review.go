@@ -1,0 +1,120 @@
+package collect
+
+import (
+	"slices"
+
+	"thresh/collect/frontier"
+	"thresh/collect/journal"
+	"thresh/collect/judge"
+	"thresh/collect/publish"
+)
+
+// review holds the pages that can be judged only beside the others, once nothing is left to fetch.
+type review struct {
+	// suspects may be interstitials, and unserved have had a request fail of a kind not known to work.
+	suspects, unserved []*frontier.Task
+	retried            map[*frontier.Task]bool
+}
+
+func (r *review) note(t *frontier.Task, v *journal.Visit) {
+	if v.Look != 0 {
+		r.suspects = append(r.suspects, t)
+	}
+	if v.Unserved != nil && !r.retried[t] {
+		r.unserved = append(r.unserved, t)
+	}
+}
+
+// findMoreWork is called when nothing is queued. It reports whether the crawl has more to do after all.
+func (c *crawl) findMoreWork() bool {
+	if c.sampleLastPages() || c.retryUnserved() {
+		return true
+	}
+	retired := c.retireRedirects()
+	condemned := c.condemnInterstitials()
+	if c.doubts != nil && !retired && !condemned {
+		return false
+	}
+	c.doubts = publish.FindDoubts(c.frontier, c.frontier.Gaps(), c.previous)
+	return c.askOwnPages() || retired || condemned
+}
+
+// read returns a task's visit, or nil if the journal has failed.
+func (c *crawl) read(t *frontier.Task) *journal.Visit {
+	v, err := c.current.Read(t.Line)
+	c.stop(err)
+	return v
+}
+
+// retryUnserved fetches again the pages whose failed request has since turned out to be one that can succeed.
+func (c *crawl) retryUnserved() (queued bool) {
+	if c.review.retried == nil {
+		c.review.retried = map[*frontier.Task]bool{}
+	}
+	for _, t := range c.review.unserved {
+		v := c.read(t)
+		if v != nil && c.mode != offline && slices.ContainsFunc(v.Unserved, c.kindOf(t).served.Has) {
+			c.review.retried[t] = true
+			c.hosts.Add(t)
+			queued = true
+		}
+	}
+	c.review.unserved = nil
+	return queued
+}
+
+// retireRedirects makes dead pages of those that redirect to one of the crawl's lists.
+func (c *crawl) retireRedirects() (changed bool) {
+	for _, t := range c.frontier.RedirectedToLists() {
+		if v := c.read(t); v != nil && v.Submitted == 0 {
+			v.Outcome = journal.Dead
+			v.Content = journal.Content{}
+			v.Doubt = journal.Doubt{}
+			v.Copy = journal.Copy{FetchHash: v.FetchHash, Time: v.Time}
+			c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+			changed = true
+		}
+	}
+	return changed
+}
+
+// condemnInterstitials fails the pages that have given one and the same page in the place of their own.
+func (c *crawl) condemnInterstitials() (changed bool) {
+	var looks judge.Looks
+	// Where a redirect leads to a page that is listed in its own right, the item has moved there.
+	isSuspect := func(t *frontier.Task, v *journal.Visit) bool {
+		return v != nil && v.Look != 0 && (v.Final == "" || !c.frontier.IsLinked(v.Final, t.Type))
+	}
+	suspects := c.review.suspects
+	for _, t := range suspects {
+		if v := c.read(t); isSuspect(t, v) {
+			looks.Add(v)
+		}
+	}
+	for _, t := range suspects {
+		v := c.read(t)
+		if !isSuspect(t, v) || !looks.Condemn(v, c.previous.Recall(t.Key())) {
+			continue
+		}
+		c.evidence.keep(v.Failure, c.current.Page(v))
+		v.Copy = journal.Copy{FetchHash: v.FetchHash, Time: v.Time}
+		c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+		changed = true
+	}
+	return changed
+}
+
+// askOwnPages queues the pages of the items that lie behind a gap.
+func (c *crawl) askOwnPages() (queued bool) {
+	// A crawl without any item is not published, whatever those pages say.
+	if c.summary.Items == 0 {
+		return false
+	}
+	for _, question := range c.doubts.Questions {
+		if t := c.frontier.Ask(question.Key, question.Via); t != nil {
+			c.take([]*frontier.Task{t})
+			queued = true
+		}
+	}
+	return queued
+}

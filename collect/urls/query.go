@@ -1,0 +1,83 @@
+package urls
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// SetQuery returns an address with the parameters of query set, and its others as they were.
+func SetQuery(address, query string) string {
+	page, old, _ := strings.Cut(strings.SplitN(address, "#", 2)[0], "?")
+	pending := pairsOf(query)
+	names := make([]string, len(pending))
+	for i, pair := range pending {
+		names[i] = nameOf(pair)
+	}
+	var pairs []string
+	for _, pair := range pairsOf(old) {
+		name := nameOf(pair)
+		at := slices.IndexFunc(pending, func(other string) bool { return nameOf(other) == name })
+		switch {
+		case at >= 0:
+			pairs = append(pairs, pending[at])
+			pending = slices.Delete(pending, at, at+1)
+		case !slices.Contains(names, name):
+			pairs = append(pairs, pair)
+		}
+	}
+	return page + "?" + strings.Join(append(pairs, pending...), "&")
+}
+
+func pairsOf(query string) []string {
+	return strings.FieldsFunc(query, func(r rune) bool { return r == '&' })
+}
+
+func nameOf(pair string) string {
+	written, _, _ := strings.Cut(pair, "=")
+	if name, err := url.QueryUnescape(written); err == nil {
+		return name
+	}
+	return written
+}
+
+// SplitRoute parts an address such as /#/guide?id=setup from the query of its route.
+func SplitRoute(address string) (route, query string) {
+	page, fragment, hasRoute := strings.Cut(address, "#")
+	if !hasRoute {
+		return address, ""
+	}
+	fragment, query, _ = strings.Cut(fragment, "?")
+	return page + "#" + fragment, query
+}
+
+// Path returns an address without its query, its fragment and a final slash.
+func Path(address string) string {
+	if end := strings.IndexAny(address, "?#"); end >= 0 {
+		address = address[:end]
+	}
+	return strings.TrimSuffix(address, "/")
+}
+
+// Series returns what the pages of one list usually have in common: the path without its last number.
+func Series(address string) string {
+	path := Path(address)
+	origin := Origin(path)
+	rest := path[len(origin):]
+	end := strings.LastIndexFunc(rest, unicode.IsDigit) + 1
+	before := strings.TrimRightFunc(rest[:end], unicode.IsDigit)
+	return origin + strings.TrimSuffix(strings.TrimRight(before, "/-_"), "/page") + rest[end:]
+}
+
+// IsAbove reports whether an address is the home page, or a folder, above another.
+func IsAbove(above, address string) bool {
+	if strings.ContainsAny(above, "#") {
+		return false
+	}
+	below, within := strings.CutPrefix(Path(address), Path(above)+"/")
+	return within && !strings.HasPrefix(below, "index.") && !strings.HasPrefix(below, "default.")
+}
+
+// IsHome reports whether an address is its site's home page.
+func IsHome(address string) bool { return strings.TrimSuffix(address, "/") == Origin(address) }
