@@ -3,6 +3,7 @@ package jobfile
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -41,7 +42,7 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 		value := os.Getenv(name)
 		switch {
 		case value != "" && secretName.MatchString(name):
-			p.file.Secrets = append(p.file.Secrets, strings.TrimSpace(value))
+			p.file.noteSecret(name, value)
 		case value == "":
 			value = fallback
 		}
@@ -56,11 +57,26 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 	return expanded, err
 }
 
+// noteSecret records the value of a variable whose name marks it as secret.
+func (f *File) noteSecret(name, value string) {
+	trimmed := strings.TrimSpace(value)
+	switch {
+	case !mayBeSetting(name, value):
+		f.Settings = slices.DeleteFunc(f.Settings, func(setting string) bool { return setting == trimmed })
+	case !slices.Contains(f.Secrets, trimmed):
+		f.Settings = append(f.Settings, trimmed)
+	}
+	f.Secrets = append(f.Secrets, trimmed)
+}
+
 // isOnlySecret reports whether a variable says who is asking, and nothing of what is asked.
 func isOnlySecret(name, value string) bool {
 	isAddress := strings.Contains(value, "://")
-	mayBeSetting := shortWord.MatchString(value) && !surelySecretName.MatchString(name)
-	return secretName.MatchString(name) && !isAddress && !mayBeSetting
+	return secretName.MatchString(name) && !isAddress && !mayBeSetting(name, value)
+}
+
+func mayBeSetting(name, value string) bool {
+	return shortWord.MatchString(value) && !surelySecretName.MatchString(name)
 }
 
 // Expanded returns text with its variables replaced, and nothing for one that is unset.

@@ -1,0 +1,32 @@
+package jobfile
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestSettingsAreTheSecretsThatMayBeNone(t *testing.T) {
+	t.Setenv("SORT_KEY", "price")
+	t.Setenv("SHOP_PASSWORD", "price")
+	t.Setenv("SHOP_TOKEN", "abc")
+	t.Setenv("SHOP_KEY", "0123456789abcdef")
+	t.Setenv("ORDER", "name")
+	for text, want := range map[string][]string{
+		"${SORT_KEY} ${SORT_KEY} ${SHOP_TOKEN}":    {"price"},
+		"${SHOP_TOKEN} ${SHOP_KEY} ${ORDER}":       nil,
+		"${SORT_KEY} ${SHOP_PASSWORD}":             nil,
+		"${SHOP_PASSWORD} ${SORT_KEY}":             nil,
+		"${SORT_KEY} ${SHOP_PASSWORD} ${SORT_KEY}": nil,
+	} {
+		file, err := Parse("job.yaml", []byte("names: "+text))
+		if err == nil {
+			err = file.Decode(&sample{}, "names")
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(file.Settings, want) {
+			t.Errorf("%s: got %q, want %q", text, file.Settings, want)
+		}
+	}
+}
