@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -44,6 +45,18 @@ const (
 
 // Path returns the path of name within the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
+
+// Create makes the folder, unless it exists.
+func (f Folder) Create() error { return os.MkdirAll(string(f), 0o777) }
+
+// CreatePrivate makes the folder for its owner alone, unless it exists. Its parents get the usual mode.
+func (f Folder) CreatePrivate() error {
+	path := filepath.Clean(string(f))
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.MkdirAll(path, 0o700)
+}
 
 var stateFiles = []string{
 	RawFile, FailuresFile, FailedPagesFile, ChangesFile, ChunksFile, RunsFile, CacheFile, SpendingFile, FailureLogFile,

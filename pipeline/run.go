@@ -23,7 +23,7 @@ func (f Folder) livePath(phase Phase) string { return f.Path("." + string(phase)
 
 // Lock takes the phase's lock, which the system releases if the process dies.
 func (f Folder) Lock(phase Phase) (release func(), err error) {
-	if err := os.MkdirAll(string(f), 0o777); err != nil {
+	if err := f.Create(); err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
@@ -64,7 +64,7 @@ func (r *Record) MarkKilled() {
 
 // Record adds a run that has ended to runs.jsonl.
 func (f Folder) Record(summary Summary) error {
-	if err := os.MkdirAll(string(f), 0o777); err != nil {
+	if err := f.Create(); err != nil {
 		return err
 	}
 	return jsonl.AppendValue(f.Path(RunsFile), summary)

@@ -30,6 +30,7 @@ type cacheCommand struct {
 // withCache opens the job's cache. To change it takes transform's lock.
 func (j *job) withCache(std streams, readOnly bool, use func(*bolt.Store) error) error {
 	if !readOnly {
+		guardFolder(j.files.Folder, j.File())
 		release, err := j.files.Folder.Lock(pipeline.Transform)
 		if err != nil {
 			return err

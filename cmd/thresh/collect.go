@@ -46,6 +46,7 @@ func (j *job) collect(
 	ctx context.Context, std streams, plan *collect.Plan, options collect.Options,
 ) (*pipeline.CollectSummary, error) {
 	drainOnSignal(ctx)
+	guardFolder(j.files.Folder, j.File())
 	options.Folder, options.Reporter = j.files.Folder, progress.New(std.err, pipeline.Collect)
 	summary, err := plan.Run(ctx, options)
 	figures := inspect.DescribeCollect(summary)

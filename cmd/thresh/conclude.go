@@ -32,16 +32,16 @@ func (j *job) conclude(reporter *progress.Reporter, e ending) error {
 	for _, line := range lines {
 		reporter.Say("%s", line)
 	}
-	tellWebhook(j.Notify, j.files.Path, e.summary, lines, reporter)
+	tellWebhook(j.Notify, j.files, e.summary, lines, reporter)
 	if e.err != nil {
 		return reported{e.err}
 	}
 	return nil
 }
 
-func tellWebhook(webhook *notify.Config, job string, run pipeline.Summary, lines []string, to *progress.Reporter) {
-	if err := webhook.Send(job, run, lines); err != nil {
-		to.Say("the webhook was not delivered: %v", err)
+func tellWebhook(webhook *notify.Config, job inspect.Job, run pipeline.Summary, lines []string, to *progress.Reporter) {
+	if err := webhook.Send(job.Path, job.Folder, run, lines); err != nil {
+		to.Say("%v", err)
 	}
 }
 

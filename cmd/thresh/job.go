@@ -90,6 +90,23 @@ func (j *job) transformPlan(needKeys bool) (*transform.Plan, error) {
 	return transform.Compile(j.Transform, needKeys)
 }
 
+// guardFolder comes before whatever may create the data folder, and creates it private if the job signs in.
+// It reads the file as written, since a job that does not load is recorded too.
+func guardFolder(folder pipeline.Folder, file *jobfile.File) {
+	if file == nil {
+		return
+	}
+	section := jobfile.Member(file.Root(), string(pipeline.Collect))
+	has := func(key string) bool {
+		value := jobfile.Member(section, key)
+		return value != nil && !jobfile.IsNull(value)
+	}
+	if section != nil && (has("login") || has("cookies")) {
+		// What needs the folder meets the same failure, and reports it as any other.
+		_ = folder.CreatePrivate()
+	}
+}
+
 // absolute makes a path from the command line good from any folder, as the advice to rerun needs.
 func absolute(path string) string {
 	if resolved, err := filepath.Abs(path); err == nil && path != "" && path != "-" {

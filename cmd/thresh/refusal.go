@@ -71,6 +71,7 @@ func reportRefusal(args []string, refusal error, std streams) {
 			continue // no later run would take its place in status
 		}
 		summary = pipeline.NewRefusal(phase, refusal)
+		guardFolder(files.Folder, file)
 		if err := files.Folder.Record(summary); err != nil {
 			progress.New(std.err, phase).Say("the refusal was not recorded: %v", err)
 		}
@@ -83,6 +84,6 @@ func reportRefusal(args []string, refusal error, std streams) {
 	_ = file.DecodeSection("notify", &webhook)
 	if webhook.Webhook != "" && webhook.Check() == nil {
 		reporter := progress.New(std.err, summary.Header().Phase)
-		tellWebhook(&webhook, flags.Job, summary, []string{refusal.Error()}, reporter)
+		tellWebhook(&webhook, files, summary, []string{refusal.Error()}, reporter)
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"os"
 
 	"thresh/pipeline"
 	"thresh/pipeline/report"
@@ -25,7 +24,8 @@ func (c *reportCommand) Run(std streams) error {
 }
 
 func (j *job) writeReport() error {
-	if err := os.MkdirAll(string(j.files.Folder), 0o777); err != nil {
+	guardFolder(j.files.Folder, j.File())
+	if err := j.files.Folder.Create(); err != nil {
 		return err
 	}
 	write := func(w *bufio.Writer) error { return report.Write(w, j.files) }

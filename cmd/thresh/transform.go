@@ -95,6 +95,7 @@ func (j *job) transform(
 	ctx context.Context, plan *transform.Plan, options transform.Options,
 ) (*pipeline.TransformSummary, error) {
 	drainOnSignal(ctx)
+	guardFolder(j.files.Folder, j.File())
 	summary, err := plan.Run(ctx, options)
 	err = pipeline.GraverError(err, j.expireReport())
 	figures := inspect.DescribeTransform(summary)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"thresh/pipeline"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
@@ -44,19 +46,63 @@ func NeedsPerson(run *pipeline.Record) bool {
 var plainText = strings.NewReplacer("<", "‹", ">", "›", "@", "＠")
 
 // Send posts the summary, with the job's name and a line of text for chat services, if the run calls for it.
-func (c *Config) Send(job string, summary pipeline.Summary, lines []string) error {
+func (c *Config) Send(job string, folder pipeline.Folder, summary pipeline.Summary, lines []string) error {
 	run := summary.Header()
-	if c == nil || c.When == "needs-person" && !NeedsPerson(run) || c.When == "not-ok" && run.Exit == pipeline.OK {
+	switch {
+	case c == nil || c.When == "not-ok" && run.Exit == pipeline.OK:
+		return nil
+	case c.When == "needs-person" && !NeedsPerson(run):
+		return c.sendLongRow(job, folder, summary, lines)
+	}
+	return c.deliver(job, summary, lines)
+}
+
+// sendLongRow posts a run that would be left to the next, if too many before it have fared no better.
+func (c *Config) sendLongRow(job string, folder pipeline.Folder, summary pipeline.Summary, lines []string) error {
+	if outageOf(summary) == "" {
 		return nil
 	}
+	run := summary.Header()
+	earlier, err := runsBefore(folder, run)
+	if err != nil {
+		return fmt.Errorf("the webhook was not delivered, as the earlier runs cannot be read: %w", err)
+	}
+	current := rowOf(summary, earlier)
+	path := toldPath(folder, run.Phase)
+	last := readTold(path)
+	if !current.needsPerson(last) {
+		return nil
+	}
+	headline := fmt.Sprintf("this is the %s run in a row that an outage has kept from any progress (%s)",
+		humanize.Ordinal(current.length), current.cause)
+	if err := c.deliver(job, summary, append([]string{headline}, lines...)); err != nil {
+		return err
+	}
+	if err := last.with(current).save(path); err != nil {
+		return fmt.Errorf("the webhook was delivered, but may be sent again: %w", err)
+	}
+	return nil
+}
+
+func (c *Config) deliver(job string, summary pipeline.Summary, lines []string) error {
+	if err := c.post(message(job, summary, lines)); err != nil {
+		return fmt.Errorf("the webhook was not delivered: %w", err)
+	}
+	return nil
+}
+
+func message(job string, summary pipeline.Summary, lines []string) []byte {
 	body := bytes.TrimSuffix(jsonl.Marshal(summary), []byte("}\n"))
 	body = jsonl.AppendString(jsonl.AppendName(body, "job"), job)
-	text := fmt.Sprintf("thresh %s %s: %s", run.Phase, job, strings.Join(lines, "\n"))
+	text := fmt.Sprintf("thresh %s %s: %s", summary.Header().Phase, job, strings.Join(lines, "\n"))
 	body = jsonl.AppendString(jsonl.AppendName(body, "text"), plainText.Replace(text))
+	return append(body, '}')
+}
 
+func (c *Config) post(body []byte) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Webhook, bytes.NewReader(append(body, '}')))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Webhook, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("its address is not valid")
 	}
