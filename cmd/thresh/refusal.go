@@ -77,6 +77,9 @@ func reportRefusal(args []string, refusal error, std streams) {
 		}
 	}
 	if file == nil {
+		file = jobfile.Salvage(flags.Job, "notify")
+	}
+	if file == nil {
 		return
 	}
 	// Whatever else is wrong in the section, a sound address is enough.

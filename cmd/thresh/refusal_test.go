@@ -17,7 +17,8 @@ func TestARefusedRunReachesStatusAndTheWebhook(t *testing.T) {
 		"an unknown key":   {"paec: 0", `"paec"`, nil, 2, 1},
 		"a mistyped flag":  {"pace: 0", "--jsno", []string{"--jsno"}, 0, 1},
 		"a missing input":  {"pace: 0", "cannot read the input", []string{"--input", "none.jsonl"}, 0, 1},
-		"what is not YAML": {"pace: [", "not valid YAML", nil, 2, 0},
+		"what is not YAML": {"pace: [", "not valid YAML", nil, 2, 1},
+		"a repeated key":   {"pace: 0\n      pace: 1", "already set", nil, 2, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, api, hook := parallel(t), serve(t, upper), serve(t, func(*exchange) {})

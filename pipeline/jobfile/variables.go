@@ -12,6 +12,12 @@ import (
 var (
 	variable   = regexp.MustCompile(`\$?\$\{(\w+)(:-[^}]*)?\}`)
 	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PW|AUTH|COOKIE|CREDENTIALS?)(_?\d+)?$`)
+	// innerSecretName is one such as API_KEY_PROD. It captures the words that follow.
+	innerSecretName = regexp.MustCompile(`(?i)(?:^|_)(?:API_?KEY|TOKEN|SECRET|PASSWORD|PASSWD)\d*(_\w+)$`)
+	// settingWord makes such a name one of a setting, as in TOKEN_LIMIT.
+	settingWord = regexp.MustCompile(`(?i)_(LIMIT|MAX|MIN|COUNT|BUDGET|SIZE|LENGTH|COST|PRICE|TTL|TIMEOUT|EXPIRY|` +
+		`URL|URI|ENDPOINT|HOST|ADDRESS|PATH|FILE|DIR|ID|NAME|SYMBOL|TYPE|MODE|MODEL|FORMAT|VERSION|SCOPE|` +
+		`HEADER|PARAM|FIELD|PREFIX|SELECTOR|LABEL|PROMPT)S?(_|$)`)
 	// Other names than these, such as SORT_KEY and BYPASS, may hold a setting.
 	surelySecretName = regexp.MustCompile(
 		`(?i)(^KEY|API_?KEY|TOKEN|SECRET|PASSWORD|PASSWD|COOKIE|CREDENTIALS?)(_?\d+)?$`)
@@ -41,7 +47,7 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 		// An empty variable counts as unset, as that is what a failed lookup in a shell script leaves.
 		value := os.Getenv(name)
 		switch {
-		case value != "" && secretName.MatchString(name):
+		case value != "" && isSecretName(name):
 			p.file.noteSecret(name, value)
 		case value == "":
 			value = fallback
@@ -55,6 +61,11 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 		return value
 	})
 	return expanded, err
+}
+
+func isSecretName(name string) bool {
+	inner := innerSecretName.FindStringSubmatch(name)
+	return secretName.MatchString(name) || inner != nil && !settingWord.MatchString(inner[1])
 }
 
 // noteSecret records the value of a variable whose name marks it as secret.
@@ -72,7 +83,7 @@ func (f *File) noteSecret(name, value string) {
 // isOnlySecret reports whether a variable says who is asking, and nothing of what is asked.
 func isOnlySecret(name, value string) bool {
 	isAddress := strings.Contains(value, "://")
-	return secretName.MatchString(name) && !isAddress && !mayBeSetting(name, value)
+	return isSecretName(name) && !isAddress && !mayBeSetting(name, value)
 }
 
 func mayBeSetting(name, value string) bool {

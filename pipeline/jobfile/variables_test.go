@@ -30,3 +30,15 @@ func TestSettingsAreTheSecretsThatMayBeNone(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretsWordMayStandInsideItsName(t *testing.T) {
+	for name, want := range map[string]bool{
+		"API_KEY_PROD": true, "OPENAI_APIKEY_EU_2": true, "SECRET_KEY_BASE": true, "db_password_staging": true,
+		"MAX_TOKENS": false, "TOKEN_LIMIT": false, "OAUTH_TOKEN_URL_PROD": false, "API_KEY_HEADER": false,
+		"TOKENIZER_KIND": false, "SECRETARY_EMAIL": false, "SORT_KEY_ORDER": false,
+	} {
+		if isSecretName(name) != want {
+			t.Errorf("%s: want %t", name, want)
+		}
+	}
+}

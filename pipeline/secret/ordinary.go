@@ -3,6 +3,8 @@ package secret
 import (
 	"bytes"
 	"regexp"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A local server takes any key, and people give it "anything", "not-needed" or
@@ -13,9 +15,11 @@ const word = `(\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+)`
 
 var (
 	wordsOrNumber = regexp.MustCompile(`^(\d+|` + word + `([-' ]` + word + `)*)$`)
-	// credentialLabel ends the text before a credential that is quoted as one.
-	credentialLabel = regexp.MustCompile(
-		`(?i)(\b(bearer|[a-z]+-auth-key) |(key|token|secret|password|auth|authorization)(=|\\?":\\?"))$`)
+	// credentialLabel ends the text before a credential that is quoted as one: in a header, a query or a member.
+	// A member named key or token, and a bearer in lower case, are as likely the answer's own.
+	credentialLabel = regexp.MustCompile(`(\bBearer |-Auth-Key |(?i:` +
+		`[?&]([\w-]*[-_])?(key|token|secret|auth)=|` +
+		`(api[-_]?key|(access|auth|api)[-_]?token|client[-_]?secret|password|authorization)(=|\\?":\\?")))$`)
 )
 
 // IsOrdinary reports whether a secret could as well be a word or number in someone's text.
@@ -32,9 +36,9 @@ func (m Masker) Answer(data []byte) (masked []byte, places int) {
 		}
 		parts := bytes.Split(data, secret.text)
 		data = make([]byte, 0, len(data))
-		for _, before := range parts[:len(parts)-1] {
+		for i, before := range parts[:len(parts)-1] {
 			data = append(data, before...)
-			if secret.ordinary && !endsInLabel(before) {
+			if secret.ordinary && (!endsInLabel(before) || goesOn(parts[i+1])) {
 				data = append(data, secret.text...)
 				continue
 			}
@@ -49,4 +53,10 @@ func (m Masker) Answer(data []byte) (masked []byte, places int) {
 func endsInLabel(text []byte) bool {
 	const longestLabel = 32
 	return credentialLabel.Match(text[max(len(text)-longestLabel, 0):])
+}
+
+// goesOn reports whether the text after a secret makes it the start of a longer word.
+func goesOn(after []byte) bool {
+	next, _ := utf8.DecodeRune(after)
+	return unicode.IsLetter(next) || unicode.IsDigit(next)
 }

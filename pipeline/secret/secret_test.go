@@ -9,6 +9,10 @@ func TestAnswersKeepTheirOwnWords(t *testing.T) {
 	}{
 		{"anything", `"It fits anything."`, `"It fits anything."`, 0},
 		{"anything", `{"result":"anything"}`, `{"result":"anything"}`, 0},
+		{"anything", `{"key":"anything","monkey":"anything"}`, `{"key":"anything","monkey":"anything"}`, 0},
+		{"anything", `{"token":"anything"}`, `{"token":"anything"}`, 0},
+		{"anything", `"the bearer anything, ?monkey=anything"`, `"the bearer anything, ?monkey=anything"`, 0},
+		{"password", `"Bearer passwords"`, `"Bearer passwords"`, 0},
 		{"not-needed", `"A coat is not-needed."`, `"A coat is not-needed."`, 0},
 		{"Password", `"Password reset"`, `"Password reset"`, 0},
 		{"12345678", `[0.12345678]`, `[0.12345678]`, 0},
