@@ -81,6 +81,12 @@ const quotingHint = `put quotes around a cell that starts with one, and write a 
 // their own. Many programs write TSV without quoting, so a cell that starts with
 // a quote and a later one that ends with one look like one long cell.
 func (r *rows) checkSwallowed(cells []string, written []byte) error {
+	// With one column, any line may be a row. Only a doubled quote shows that the writer quotes its cells.
+	mayBeRows := r.columns == 1 && strings.Contains(cells[0], "\n") && !strings.Contains(cells[0], `"`)
+	if r.reader.Comma == '\t' && mayBeRows {
+		return fmt.Errorf("a quote opened here would make one cell of %d lines that may be rows; "+
+			"if it is one cell, read the table as csv; if not, %s", strings.Count(cells[0], "\n")+1, quotingHint)
+	}
 	spansRows := func(cell string) bool { return strings.Contains(cell, "\n") && strings.Contains(cell, "\t") }
 	if r.reader.Comma != '\t' || !slices.ContainsFunc(cells, spansRows) {
 		return nil

@@ -85,15 +85,11 @@ func Open(options Options) (*Source, error) {
 }
 
 func (s *Source) copyAsUTF8(text io.Reader) error {
-	decoder := encoding.Nop.NewDecoder()
-	if s.options.Encoding != nil {
-		decoder = s.options.Encoding.NewDecoder()
-	}
 	spool, err := s.newSpool()
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(spool, transform.NewReader(text, unicode.BOMOverride(decoder)))
+	_, err = io.Copy(spool, transform.NewReader(text, unicode.BOMOverride(decoderOf(s.options.Encoding))))
 	_ = s.file.Close()
 	s.file = spool
 	return err

@@ -17,8 +17,8 @@ import (
 // headerSearch is how many lines of title and notes may stand above the header.
 const headerSearch = 20
 
-var errEncoding = errors.New(
-	"the text is not UTF-8; save the file as UTF-8, or set transform.encoding, as in encoding: shift_jis")
+var errEncoding = errors.New("the text is not UTF-8, or not in the encoding that the job names; " +
+	"save the file as UTF-8, or set transform.encoding, as in encoding: shift_jis")
 
 // findHeader returns the separator, and how many lines come before the header.
 // The header is the line that best names the wanted columns, else the first.

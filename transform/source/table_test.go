@@ -36,6 +36,8 @@ func TestQuotesInTSVNeverSwallowRowsUnnoticed(t *testing.T) {
 		"the last column": {"id\ttext\r\n1\t\"a\r\n2\tb\"\r\n3\tc\r\n", "bad line 2|c"},
 		"the first":       {"text\tid\n\"a\t1\nb\"\t2\n", "bad line 2"},
 		"another column":  {"id\ttext\tkind\n1\t\"a\tx\n2\tb\t12\"\n", "bad line 2"},
+		"one column":      {"text\n\"Mill\nriver\na 24\"\nwheel\n", "bad line 2|wheel"},
+		"one, quoted":     {"text\n\"a 24\"\"\nwheel\"\n", "a 24\"\nwheel"},
 		"short rows":      {"id\ttext\tkind\n1\t\"a\n2\tb\"\n", "bad line 2"},
 	} {
 		texts, err := textsIn(strings.NewReader(c.table), "tsv")
