@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -17,19 +18,32 @@ const (
 	// smallAnswer is how much of a reply is read without a share of the bound.
 	smallAnswer     = 256 << 10
 	answersInFlight = 2 * maxAnswer
+	// copiesOfAnAnswer is how often a reply is copied to be judged and stored: compacted, as an entry, and in pages.
+	copiesOfAnAnswer = 3
+	copiesInFlight   = copiesOfAnAnswer * maxAnswer
 )
 
 var errTooLarge = errors.New("the answer is over the limit of 64 MiB")
 
 // memory bounds the bytes of all replies that are being read, judged and stored.
-type memory struct{ shares *semaphore.Weighted }
+// Their copies are counted apart, so that a slow download does not hold room for those.
+type memory struct{ shares, copies *semaphore.Weighted }
 
-func newMemory() *memory { return &memory{semaphore.NewWeighted(answersInFlight)} }
+func newMemory() *memory {
+	return &memory{semaphore.NewWeighted(answersInFlight), semaphore.NewWeighted(copiesInFlight)}
+}
 
 // read reads a body. The caller must call free once it is done with the body, error or not.
 func (m *memory) read(response *http.Response, limit *timeLimit) (body []byte, free func(), err error) {
-	var share int64
-	free = func() { m.shares.Release(share) }
+	var share, copies int64
+	free = func() {
+		// The room is free only once the copies are collected. Left to itself, the heap would first double.
+		if copies > maxAnswer {
+			debug.FreeOSMemory()
+		}
+		m.copies.Release(copies)
+		m.shares.Release(share)
+	}
 	size := response.ContentLength
 	if size > maxAnswer {
 		return nil, free, errTooLarge
@@ -50,6 +64,10 @@ func (m *memory) read(response *http.Response, limit *timeLimit) (body []byte, f
 	if unused := share - int64(len(body)); unused > 0 {
 		m.shares.Release(unused)
 		share -= unused
+	}
+	if err == nil {
+		copies = copiesOfAnAnswer * int64(len(body))
+		_ = m.copies.Acquire(context.Background(), copies)
 	}
 	return body, free, err
 }

@@ -63,3 +63,27 @@ func TestTheLimitOnAReplyIsExact(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplyWaitsForRoomForItsCopies(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 2 * smallAnswer
+		m := newMemory()
+		m.copies.TryAcquire(copiesInFlight - size)
+		var read atomic.Bool
+		go func() {
+			limit := newTimeLimit(time.Minute)
+			defer limit.release()
+			body := io.NopCloser(strings.NewReader(strings.Repeat("x", size)))
+			_, free, err := m.read(&http.Response{ContentLength: size, Body: body}, limit)
+			free()
+			read.Store(err == nil)
+		}()
+		synctest.Wait()
+		early := read.Load()
+		m.copies.Release(copiesInFlight - size)
+		synctest.Wait()
+		if early || !read.Load() || !m.copies.TryAcquire(copiesInFlight) {
+			t.Errorf("read without room: %t; with room: %t; or its share was not given back", early, read.Load())
+		}
+	})
+}

@@ -18,8 +18,10 @@ import (
 // A preset is a step in YAML whose `with` holds the defaults of its settings:
 // "required" for one that the job must give, and null for one that it may.
 // "{{with.name}}" stands for a setting. A key or element whose setting is null
-// is left out, as is a mapping whose "{{if}}" names one, or whose "{{unless}}"
-// names a key that the step has.
+// is left out, as is a mapping whose "{{if}}" names one. So is one whose "{{when}}"
+// names a key that the step lacks, or whose "{{unless}}" names one that it has.
+// "{{result}}" stands for the step's own result path, and a mapping is left out
+// if that matches the regular expression in its "{{unless result}}".
 //
 //go:embed presets
 var presetFiles embed.FS

@@ -24,7 +24,7 @@ const longestText = 64 << 10
 func (e *Endpoint) NewReply(status int, body []byte) (reply Reply, masked int) {
 	body = bytes.TrimPrefix(body, []byte(jsonl.BOM))
 	// Compacting first undoes any escapes that a secret could hide behind.
-	if compact, err := jsonl.AppendCompact(nil, body); err == nil && utf8.Valid(body) {
+	if compact, err := jsonl.AppendCompact(make([]byte, 0, len(body)), body); err == nil && utf8.Valid(body) {
 		body, masked = e.masker.Answer(compact)
 		if masked == 0 || jsonl.Valid(body) {
 			return Reply{Status: status, Body: body}, masked

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -14,7 +15,16 @@ import (
 	"thresh/pipeline/jsonl"
 )
 
-func init() { gjson.AddModifier("concat", concat) }
+func init() {
+	gjson.AddModifier("concat", concat)
+	gjson.AddModifier("blank", blank)
+}
+
+// blank says whether a value is a string of nothing but white space.
+func blank(value, _ string) string {
+	text := gjson.Parse(value)
+	return strconv.FormatBool(text.Type == gjson.String && strings.TrimSpace(text.Str) == "")
+}
 
 // concat joins the blocks of text that an LLM answers in, without those of other types, such as its thinking.
 // Blank text is nothing.
@@ -85,7 +95,23 @@ func compileSchema(text []byte) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	schema, err := compileDraft(document, jsonschema.Draft2020)
+	if err == nil {
+		return schema, nil
+	}
+	// A schema that names no draft may be of an earlier one, as a list under items is.
+	for _, draft := range []*jsonschema.Draft{jsonschema.Draft2019, jsonschema.Draft7} {
+		if schema, err := compileDraft(document, draft); err == nil {
+			return schema, nil
+		}
+	}
+	return nil, err
+}
+
+// compileDraft reads a schema by the draft that its $schema names, or else by this one.
+func compileDraft(document any, draft *jsonschema.Draft) (*jsonschema.Schema, error) {
 	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(draft)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref opens no file and no address
 	if err := compiler.AddResource(schemaAddress, document); err != nil {
 		return nil, err

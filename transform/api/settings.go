@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,12 +47,10 @@ var setting = regexp.MustCompile(`\{\{with\.(\w+)\}\}`)
 // fill returns a preset's node with the settings in it, or nil if the node is left out.
 func (f filler) fill(node *yaml.Node) *yaml.Node {
 	node.Line = f.line
-	if name := remove(node, "{{if}}"); name != nil && jobfile.IsNull(f.settings[name.Value]) {
+	if f.leavesOut(node) {
 		return nil
 	}
-	if key := remove(node, "{{unless}}"); key != nil && jobfile.Member(f.step, key.Value) != nil {
-		return nil
-	}
+	node.Value = strings.ReplaceAll(node.Value, "{{result}}", f.ownResult())
 	if match := setting.FindStringSubmatch(node.Value); match != nil {
 		switch value := f.settings[match[1]]; {
 		case jobfile.IsNull(value):
@@ -76,4 +75,29 @@ func (f filler) fill(node *yaml.Node) *yaml.Node {
 	}
 	node.Content = kept
 	return node
+}
+
+// leavesOut takes the conditions out of a mapping, and reports whether one of them fails.
+func (f filler) leavesOut(node *yaml.Node) bool {
+	ifSet := remove(node, "{{if}}")
+	when := remove(node, "{{when}}")
+	unless := remove(node, "{{unless}}")
+	pattern := remove(node, "{{unless result}}")
+	return ifSet != nil && jobfile.IsNull(f.settings[ifSet.Value]) ||
+		when != nil && jobfile.Member(f.step, when.Value) == nil ||
+		unless != nil && jobfile.Member(f.step, unless.Value) != nil ||
+		pattern != nil && regexp.MustCompile(pattern.Value).MatchString(jobfile.Expanded(f.ownResult()))
+}
+
+// ownResult returns the path that the step gives as its result, or "" if it gives none.
+func (f filler) ownResult() string {
+	const whole = "@this"
+	switch own := jobfile.Member(f.step, "result"); {
+	case own == nil:
+		return ""
+	case jobfile.IsNull(own):
+		return whole
+	default:
+		return cmp.Or(own.Value, whole)
+	}
 }

@@ -33,8 +33,9 @@ errors:
   - {status: 400, match: [prompt is too long, exceed context limit, exceed_context_size_error], reason: too_large}
   - {status: 529, reason: rate_limit}
   - {status: 2xx, path: stop_reason, equals: [max_tokens, model_context_window_exceeded, refusal, pause_turn], reason: unusable}
-  # Only these endings are whole. A call of a tool counts if the step has a result of its own.
+  # Only these endings are whole. A call of a tool counts if the step's result reads or holds it.
   - {status: 2xx, path: stop_reason, absent: true, reason: api_error}
   - {status: 2xx, path: stop_reason, not: [end_turn, stop_sequence, tool_use], reason: api_error}
-  - {"{{unless}}": result, status: 2xx, path: stop_reason, equals: tool_use, reason: unusable}
+  - {"{{unless result}}": '\binput\b|tool_use|^(@this|content)$', status: 2xx, path: stop_reason, equals: tool_use, reason: unusable}
   - {"{{unless}}": result, status: 2xx, path: content|@concat, absent: true, reason: unusable}
+  - {"{{when}}": result, status: 2xx, path: "{{result}}|@blank", reason: unusable}

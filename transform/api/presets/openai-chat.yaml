@@ -37,8 +37,13 @@ errors:
   - {status: 2xx, path: choices.0.error, reason: api_error}
   - {status: 2xx, path: choices.0.message.refusal, reason: unusable}
   - {status: 2xx, path: choices.0.finish_reason, equals: [length, model_length, content_filter, repetition], reason: unusable}
-  # Only these endings are whole. A call of a tool counts if the step has a result of its own.
+  # Only these endings are whole. A call of a tool counts if the step's result reads or holds it.
   - {status: 2xx, path: choices.0.finish_reason, absent: true, reason: api_error}
   - {status: 2xx, path: choices.0.finish_reason, not: [stop, stop_sequence, end_turn, eos, eos_token, tool_calls, function_call], reason: api_error}
-  - {"{{unless}}": result, status: 2xx, path: choices.0.finish_reason, equals: [tool_calls, function_call], reason: unusable}
+  - "{{unless result}}": 'tool_calls|function_call|^(@this|choices(\.[0#](\.message)?)?)$'
+    status: 2xx
+    path: choices.0.finish_reason
+    equals: [tool_calls, function_call]
+    reason: unusable
   - {"{{unless}}": result, status: 2xx, path: choices.0.message.content|@concat, absent: true, reason: unusable}
+  - {"{{when}}": result, status: 2xx, path: "{{result}}|@blank", reason: unusable}
