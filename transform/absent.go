@@ -6,7 +6,6 @@ import (
 	"thresh/pipeline"
 	"thresh/pipeline/words"
 	"thresh/transform/output"
-	"thresh/transform/step"
 )
 
 // absence is what the input shows of the items that it lacks. It is judged before any line is written.
@@ -138,7 +137,12 @@ func (s *session) amend(state *output.State, amendment output.Amendment) error {
 	if err != nil {
 		return err
 	}
-	amendment.Erase = s.plan.stepNames(func(st *step.Step) bool { return line.Expired(st, s.now) })
+	amendment.Erase = line.ExpiredResults(s.plan.steps, s.now)
+	if amendment.Erase != nil {
+		if err := s.expireReplies(line); err != nil {
+			return err
+		}
+	}
 	amendment.Stale = amendment.Stale || amendment.Erase != nil
 	return s.output.Write(state, line, line.Amend(amendment))
 }

@@ -34,6 +34,7 @@ func (r *runner) walk(position int32) error {
 		}
 		r.countHits(it, st, found)
 		if found.result != "" {
+			r.releaseHeld()
 			continue
 		}
 		failure, err := s.resolver.obstacle(st, found)
@@ -42,6 +43,9 @@ func (r *runner) walk(position int32) error {
 			return err
 		case failure != nil:
 			return r.fail(it, failure)
+		case r.holes.missing(st) != nil:
+			r.holes.hold(position, st)
+			return nil
 		}
 		return r.ask(position, st, found)
 	}
@@ -60,7 +64,7 @@ func (r *runner) countHits(it *item, st *step.Step, found *resolution) {
 	for i, part := range found.parts {
 		if found.stored[i].Result != "" {
 			r.session.countHit(st, part)
-			r.scheduler.NoteResult(st.Position)
+			r.noteResult(st)
 		}
 	}
 }

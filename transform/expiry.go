@@ -49,3 +49,26 @@ func (s *session) eraseExpiredCopies() error {
 	}
 	return nil
 }
+
+// expireReplies looks up the replies behind a line that no walk reaches, which applies today's ttls to them.
+func (s *session) expireReplies(line output.Line) error {
+	for _, st := range s.plan.steps {
+		if st.Config.TTL == 0 {
+			continue
+		}
+		for _, part := range partsOf(st, line.Object) {
+			if _, err := s.resolver.replies.Lookup(st, part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// quotesLostAnswer reports whether a step's old chunks hold an answer with a ttl that the draft no longer has.
+// Nothing would be left in the line to say when they expire.
+func (c *cursor) quotesLostAnswer(st *step.Step) bool {
+	return slices.ContainsFunc(st.Quotes, func(quoted *step.Step) bool {
+		return c.draft.Result(quoted.Name) != c.old.Result(quoted.Name)
+	})
+}

@@ -57,6 +57,8 @@ type index struct {
 	absent []absentLine
 	// failedBefore has the items that the last run left failing.
 	failedBefore map[int32]failures.Earlier
+	// failedElsewhere has the ids of those that are not in the input.
+	failedElsewhere []xxh3.Uint128
 
 	survey survey
 }
@@ -81,6 +83,8 @@ func readIndex(x *index, outputPath string, log *failures.Log, now time.Time) (l
 	for id, earlier := range log.ByID {
 		if position, listed := positions[id]; listed {
 			x.failedBefore[position] = earlier
+		} else {
+			x.failedElsewhere = append(x.failedElsewhere, id)
 		}
 	}
 	return lines, nil
@@ -127,6 +131,20 @@ func (x *index) lines(yield func(*output.State) bool) {
 	}
 	for i := range x.absent {
 		if !yield(&x.absent[i].line) {
+			return
+		}
+	}
+}
+
+// currentLines yields the lines that are done under this plan, whether or not their items are in the input.
+func (x *index) currentLines(yield func(output.State) bool) {
+	for i := range x.items {
+		if it := &x.items[i]; it.done && !yield(it.line) {
+			return
+		}
+	}
+	for _, absent := range x.absent {
+		if absent.current && !yield(absent.line) {
 			return
 		}
 	}

@@ -128,6 +128,7 @@ func (r *runner) handle(event schedule.Event) {
 func (r *runner) noteAnswered(st *step.Step, q *schedule.Question) {
 	s := r.session
 	r.accepted[acceptedKey(st, q.Key)] = struct{}{}
+	r.answered[st.Position] = true
 	s.summary.Steps[st.Position].Sent++
 	for range len(r.waiters[q.Key]) - 1 {
 		s.countHit(st, step.Part{Text: q.Text})

@@ -59,6 +59,7 @@ func Compile(config *Config, needKeys bool) (p *Plan, err error) {
 		shape = s.AppendShape(shape)
 	}
 	step.ShareTTLs(p.steps)
+	step.FindQuotes(p.steps)
 	p.seed = xxh3.Hash(shape)
 	return p, nil
 }
@@ -128,6 +129,11 @@ func (p *Plan) step(name string) *step.Step {
 		}
 	}
 	return nil
+}
+
+// isInResult reports whether a field is read from a step's result.
+func (p *Plan) isInResult(f field.Field) bool {
+	return slices.ContainsFunc(f.Members(), func(name string) bool { return p.step(name) != nil })
 }
 
 // stepNames returns the names of the steps that pick picks.

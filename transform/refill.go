@@ -39,13 +39,25 @@ func (s *session) copyResults(loader *cache.Loader, line output.Line) error {
 		}
 		stored, err := s.hasReplies(st, line, stamp.Fingerprint)
 		if err == nil && !stored {
-			err = loader.Add(replies.Copy(st, stamp.Fingerprint, result, cmp.Or(stamp.Answered, s.now)))
+			entry := replies.Copy(st, stamp.Fingerprint, result, cmp.Or(stamp.Answered, s.now))
+			err = loader.Add(s.expiringWithQuotes(entry, st, line))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// expiringWithQuotes makes the copy of a step's chunks last no longer than the answers in their text.
+func (s *session) expiringWithQuotes(entry cache.Entry, st *step.Step, line output.Line) cache.Entry {
+	for _, quoted := range st.Quotes {
+		expires := quoted.Expires(cmp.Or(line.Stamp(quoted.Name).Answered, s.now))
+		if entry.Expires.IsZero() || expires.Before(entry.Expires) {
+			entry.Expires = expires
+		}
+	}
+	return entry
 }
 
 // hasReplies reports whether the cache, salvaged or imported, still has all that a line's result was made of.

@@ -1,10 +1,7 @@
 package transform
 
 import (
-	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -15,7 +12,6 @@ import (
 	"thresh/pipeline/field"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
-	"thresh/pipeline/safefile"
 	"thresh/pipeline/words"
 	"thresh/transform/output"
 	"thresh/transform/step"
@@ -34,18 +30,6 @@ type refresh struct {
 	keys        []cache.Key
 	failureKeys []cache.Key
 }
-
-// refreshMark is a refresh that has not been finished. Repeating its command resumes it.
-type refreshMark struct {
-	Command string    `json:"command"`
-	Since   time.Time `json:"since"`
-}
-
-const (
-	refreshMarkFile = ".transform.refresh"
-	// After this long, the same command is a new refresh, or one item that keeps failing would rule that out.
-	refreshResumesWithin = 24 * time.Hour
-)
 
 // newRefresh checks the options. It returns nil if they ask for no refresh.
 func (p *Plan) newRefresh(options Options) (f *refresh, err error) {
@@ -72,9 +56,11 @@ func (f *refresh) apply(s *session) error {
 	if f == nil {
 		return nil
 	}
-	if err := f.begin(s); err != nil {
+	since, err := s.beginRefresh()
+	if err != nil {
 		return err
 	}
+	f.since = since
 	picked, err := f.pick(s)
 	if err != nil {
 		return err
@@ -100,36 +86,6 @@ func (f *refresh) apply(s *session) error {
 	return errors.Join(s.output.Sync(), s.resolver.replies.Flush(), s.store.Delete(f.keys...))
 }
 
-func (f *refresh) begin(s *session) error {
-	o := s.options
-	path := o.Folder.Path(refreshMarkFile)
-	command := string(jsonl.Marshal(append([]string{o.Input, o.Where}, slices.Sorted(slices.Values(o.Refresh))...)))
-	var unfinished refreshMark
-	text, _ := os.ReadFile(path)
-	if json.Unmarshal(text, &unfinished) == nil && unfinished.Command == command {
-		if s.now.Sub(unfinished.Since) < refreshResumesWithin {
-			f.since = unfinished.Since
-			s.say("resuming the unfinished --refresh of %s", f.since.Local().Format(time.DateTime))
-			return nil
-		}
-	}
-	if s.readOnly {
-		return nil
-	}
-	return safefile.Write(path, jsonl.Marshal(refreshMark{command, s.now}))
-}
-
-// endRefresh lets the next --refresh start anew, once a run has left nothing to ask.
-func (s *session) endRefresh() error {
-	if s.summary.Pending > 0 || s.summary.Failed > s.summary.Permanent {
-		return nil
-	}
-	if err := os.Remove(s.options.Folder.Path(refreshMarkFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
 // pick gathers the questions of the items that the query picks, and returns their number.
 func (f *refresh) pick(s *session) (picked int, err error) {
 	add := func(item gjson.Result) error {
@@ -140,13 +96,11 @@ func (f *refresh) pick(s *session) (picked int, err error) {
 		return f.addQuestions(s, item)
 	}
 	for i := range s.index.items {
-		now, err := s.walkToEnd(&s.index.items[i], nil)
+		shown, err := s.asShown(&s.index.items[i])
 		if err != nil {
 			return 0, err
 		}
-		// The query sees the item as show would: today's members, and the results that it has.
-		line := s.cursor.draft.Line(output.Marks{Stale: now.stale, Failed: now.failed})
-		if err := add(jsonl.View(line.Bytes)); err != nil {
+		if err := add(shown); err != nil {
 			return 0, err
 		}
 	}
@@ -164,6 +118,15 @@ func (f *refresh) pick(s *session) (picked int, err error) {
 		}
 	}
 	return picked, nil
+}
+
+// asShown returns an item as a query sees it: with today's members, and the results that it has.
+func (s *session) asShown(it *item) (gjson.Result, error) {
+	now, err := s.walkToEnd(it, nil)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	return jsonl.View(s.cursor.draft.Line(output.Marks{Stale: now.stale, Failed: now.failed}).Bytes), nil
 }
 
 func partsOf(st *step.Step, item gjson.Result) []step.Part {

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"thresh/cache"
@@ -9,6 +10,7 @@ import (
 	"thresh/transform/api"
 	"thresh/transform/output"
 	"thresh/transform/schedule"
+	"thresh/transform/step"
 )
 
 // Run does what is not done. The summary is complete even if there is an error.
@@ -45,13 +47,18 @@ func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err e
 	if err := refresh.apply(s); err != nil {
 		return err
 	}
+	unfinished, err := s.findOpenRefresh()
+	if err != nil {
+		return err
+	}
 	r := newRunner(s, absence.origin)
+	r.check(r.learnFromLines())
 	r.loop(ctx, func() error {
 		s.options.Reporter.Update(r.progress())
 		return record.Publish()
 	})
 	r.conclude(absence)
-	return pipeline.GraverError(r.outcome(), s.endRefresh())
+	return pipeline.GraverError(r.outcome(), s.endRefresh(unfinished))
 }
 
 // runner is one goroutine that owns all of a run's state. Workers only send a
@@ -73,6 +80,9 @@ type runner struct {
 	remaining int
 	// hadText says of each step whether any item has given it an input.
 	hadText []bool
+	// answered says of each step whether it has had a result, in this run or in a line that is done.
+	answered []bool
+	holes    holes
 	// hadResults means that the steps had got an item done before this run; finished counts those in it.
 	hadResults bool
 	finished   int
@@ -94,19 +104,48 @@ func newRunner(s *session, origin output.Origin) *runner {
 		accepted:   map[uint64]struct{}{},
 		remaining:  s.options.Limit,
 		hadText:    make([]bool, len(s.plan.steps)),
+		answered:   make([]bool, len(s.plan.steps)),
+		holes:      newHoles(s.plan),
 		hadResults: s.index.hasLiveDone(),
 	}
 	if r.remaining == 0 {
 		r.remaining = len(r.queued)
 	}
-	for _, st := range s.plan.steps {
-		if r.hadResults {
-			r.hadText[st.Position] = true
-			r.scheduler.NoteResult(st.Position)
-		}
+	for i := range r.hadText {
+		r.hadText[i] = r.hadResults
 	}
 	s.index.count(s.summary)
 	return r
+}
+
+// learnFromLines notes which steps have had a result, and which fields those have, in the lines that are done.
+func (r *runner) learnFromLines() error {
+	if len(r.queued) == 0 {
+		return nil
+	}
+	s := r.session
+	for state := range s.index.currentLines {
+		if !slices.Contains(r.answered, false) && len(r.holes.unseen) == 0 {
+			break
+		}
+		line, err := s.output.Read(state)
+		if err != nil {
+			return err
+		}
+		r.holes.see(line.Object)
+		for _, st := range s.plan.steps {
+			// An optional step's null for a blank input has no stamp.
+			if !r.answered[st.Position] && !line.Stamp(st.Name).Fingerprint.IsZero() {
+				r.noteResult(st)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *runner) noteResult(st *step.Step) {
+	r.answered[st.Position] = true
+	r.scheduler.NoteResult(st.Position)
 }
 
 // check ends the run if err is a local fault.

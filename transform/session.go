@@ -119,10 +119,26 @@ func (s *session) open(store *bolt.Store) (err error) {
 	if err := s.index.survey.check(s.say); err != nil {
 		return err
 	}
-	if config := s.plan.config; config.Has("id") && s.index.withoutID == len(s.index.items) && s.index.withoutID > 0 {
-		s.say("no item has the id field %s, so each is known by its content, and an edit makes a new item", config.ID)
+	if err := s.checkID(); err != nil {
+		return err
+	}
+	if s.options.Input != "" && !s.options.Prune {
+		s.failures.Carry(s.index.failedElsewhere)
 	}
 	return s.openOutput(lines)
+}
+
+// checkID speaks up if the job names an id that no item has.
+func (s *session) checkID() error {
+	config := s.plan.config
+	if !config.Has("id") || s.index.withoutID == 0 || s.index.withoutID < len(s.index.items) {
+		return nil
+	}
+	if slip := config.ID.Slip(); slip != nil {
+		return config.Key("id").Errorf("id: no item has the field %s; %v", config.ID, slip)
+	}
+	s.say("no item has the id field %s, so each is known by its content, and an edit makes a new item", config.ID)
+	return nil
 }
 
 func (s *session) openInput() (*source.Source, error) {

@@ -24,10 +24,9 @@ type survey struct {
 
 func newSurvey(plan *Plan) survey {
 	v := survey{plan: plan}
-	isStep := func(name string) bool { return plan.step(name) != nil }
 	for _, s := range plan.steps {
 		for _, f := range s.Input.Fields {
-			if !slices.ContainsFunc(f.Members(), isStep) {
+			if !plan.isInResult(f) {
 				v.unseen = append(v.unseen, f)
 			}
 		}
@@ -67,9 +66,13 @@ func (v *survey) check(say func(string, ...any)) error {
 	for _, s := range v.plan.steps {
 		var missing []string
 		for _, f := range s.Input.Fields {
-			if slices.Contains(v.unseen, f) {
-				missing = append(missing, f.String())
+			if !slices.Contains(v.unseen, f) {
+				continue
 			}
+			if slip := f.Slip(); slip != nil {
+				return s.Config.Pos.Key("input").Errorf("input: no item has the field %s; %v", f, slip)
+			}
+			missing = append(missing, f.String())
 		}
 		if missing == nil {
 			continue

@@ -141,7 +141,7 @@ func (s *session) noteFailure(now *standing, st *step.Step, r *resolution) (err 
 func (s *session) keepOld(now *standing, item presence, st *step.Step, r *resolution) {
 	c := &s.cursor
 	old, stamp := c.old.Result(st.Name), c.old.Stamp(st.Name)
-	if now.failed || old == "" || old == "null" || st.Expired(stamp.Answered, s.now) {
+	if now.failed || old == "" || old == "null" || st.Expired(stamp.Answered, s.now) || c.quotesLostAnswer(st) {
 		c.draft.AddNull(st)
 		now.stale = now.stale || !now.failed && item != goneItem
 		return

@@ -84,3 +84,21 @@ func TestRefreshReachesFailuresAndItemsThatHaveLeft(t *testing.T) {
 	p.transform(2, "--where", "id==1").says("--refresh")
 	p.transform(0, "--refresh", "loud", "--where", "id==9").has("requests=0").says("no item matches")
 }
+
+func TestAnotherItemsFailureKeepsNoRefreshOpen(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(3, nil)
+	p.steps(step(api, "retries: 0"))
+	p.transform(0)
+	p.items(4, nil)
+	refresh := []string{"transform", "job.yaml", "--json", "--refresh", "loud", "--where", "id==2"}
+	api.set(failing(503, always))
+	p.thresh(75, refresh...)
+	api.set(failing(503, holding("4")))
+	p.transform(75).has("steps.0.sent=1")
+	for range 2 {
+		r := p.start(refresh...)
+		r.wait()
+		r.has("refreshed=1 steps.0.sent=1")
+	}
+}

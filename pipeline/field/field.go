@@ -20,7 +20,7 @@ type Field struct {
 	nested bool
 }
 
-// foreignPath is how JSONPath and jq write paths. A name that looks so is more likely a slip.
+// foreignPath is how JSONPath and jq write paths.
 var foreignPath = regexp.MustCompile(`^\$?\.\w|\w\[\d+\]`)
 
 // New returns the field that text names.
@@ -33,18 +33,19 @@ func New(text string) Field {
 	return f
 }
 
-// Parse is New for text from a job file, which it refuses if that is another tool's kind of path.
-func Parse(text string) (Field, error) {
-	if foreignPath.MatchString(text) {
-		return New(text), jobfile.CheckPath(text)
+// Slip says how to mend a field that looks like another tool's kind of path, or returns nil.
+// It is a slip only if no item has a member of that name, such as "Address[1]".
+func (f Field) Slip() error {
+	if foreignPath.MatchString(f.text) {
+		return jobfile.CheckPath(f.text)
 	}
-	return New(text), nil
+	return nil
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (f *Field) UnmarshalText(text []byte) (err error) {
-	*f, err = Parse(string(text))
-	return err
+func (f *Field) UnmarshalText(text []byte) error {
+	*f = New(string(text))
+	return nil
 }
 
 func (f Field) String() string { return f.text }

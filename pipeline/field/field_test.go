@@ -11,7 +11,7 @@ import (
 func TestNamesWorkAsTheyAreWritten(t *testing.T) {
 	for _, name := range []string{
 		"plain", "Street No.", "No. of rooms", "Size [cm]", "Price (USD)", "Price?", "Pr*", "Item #", "#", "@this",
-		"a|b", `a\b`, "1) Name", "{x", "50%", "住所.", "..", "!true",
+		"a|b", `a\b`, "1) Name", "{x", "50%", "住所.", "..", "!true", "Address[1]", ".NET version",
 	} {
 		item := jsonl.AppendName([]byte(`{"Prices":"other"`), name)
 		item = append(item, `"own"}`...)
@@ -29,8 +29,8 @@ func TestPathsStillWork(t *testing.T) {
 		}
 	}
 	for _, slip := range []string{"$.title", ".title", "data[0].text"} {
-		if _, err := Parse(slip); err == nil {
-			t.Errorf("%s was accepted", slip)
+		if New(slip).Slip() == nil {
+			t.Errorf("%s gets no hint", slip)
 		}
 	}
 }

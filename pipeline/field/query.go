@@ -109,9 +109,9 @@ func parseCondition(text string) (condition, error) {
 	if strings.HasPrefix(value, `"~`) {
 		return condition{}, fmt.Errorf(`gjson reads %s as a test such as ~null; match it with %%"?…"`, value)
 	}
-	subject, err := Parse(strings.TrimSpace(text[:at]))
+	subject := New(strings.TrimSpace(text[:at]))
 	bySize := strings.ContainsAny(operator, "<>") && number.MatchString(value)
-	return condition{&subject, "#(v" + operator + value + ")", bySize}, err
+	return condition{&subject, "#(v" + operator + value + ")", bySize}, subject.Slip()
 }
 
 // Picks reports whether an item meets the query. It is not safe for concurrent use.

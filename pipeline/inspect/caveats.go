@@ -8,31 +8,48 @@ import (
 	"thresh/pipeline/words"
 )
 
-// outputState is what the latest run on the job's output says of it.
+// outputState is what the latest runs on the job's output say of it.
 type outputState struct {
-	// tidy means that the file is as that run left it, with each id once.
+	// tidy means that the file is as the last run left it, with each id once.
 	tidy                         bool
 	gone, stale, failed, pending int
 	inputChanged                 bool
 }
 
 func readOutputState(job Job, status *Status, size int64) outputState {
+	last := lastRunOnOutput(status, func(*pipeline.TransformSummary) bool { return true })
+	if last == nil {
+		return outputState{}
+	}
+	state := outputState{
+		tidy:    last.OutputBytes == size && size > 0,
+		gone:    last.Gone,
+		stale:   last.Stale,
+		failed:  last.Failed,
+		pending: last.Pending,
+	}
+	// A run with --input has not seen the job's own items, and one that was refused has seen none.
+	own := lastRunOnOutput(status, func(run *pipeline.TransformSummary) bool {
+		return run.Flag("--input") == "" && run.Exit != pipeline.Usage
+	})
+	if own != nil {
+		input, err := os.Stat(job.Input)
+		state.failed = max(state.failed, own.Failed)
+		state.pending = max(state.pending, own.Pending)
+		state.inputChanged = err == nil && input.ModTime().After(own.Ended())
+	}
+	return state
+}
+
+// lastRunOnOutput returns the last transform that wrote to the job's output and that pick picks, or nil.
+func lastRunOnOutput(status *Status, pick func(*pipeline.TransformSummary) bool) *pipeline.TransformSummary {
 	for _, recorded := range slices.Backward(status.History) {
 		run, isTransform := recorded.(*pipeline.TransformSummary)
-		if !isTransform || run.Flag("--output") != "" && run.Flag("--output") != "-" {
-			continue
-		}
-		input, err := os.Stat(job.Input)
-		return outputState{
-			tidy:         run.OutputBytes == size && size > 0,
-			gone:         run.Gone,
-			stale:        run.Stale,
-			failed:       run.Failed,
-			pending:      run.Pending,
-			inputChanged: err == nil && run.Flag("--input") == "" && input.ModTime().After(run.Ended()),
+		if isTransform && (run.Flag("--output") == "" || run.Flag("--output") == "-") && pick(run) {
+			return run
 		}
 	}
-	return outputState{}
+	return nil
 }
 
 // Caveats says, after a walk, what a reader might wrongly take the items to include.

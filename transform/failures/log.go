@@ -82,6 +82,8 @@ type Log struct {
 	records map[cache.Key]*Record
 	// ByID has the items that were failing.
 	ByID map[xxh3.Uint128]Earlier
+	// carried are the ids that stay in the list although this run does not have their items.
+	carried []xxh3.Uint128
 
 	log, list *jsonl.Appender
 	writable  bool
@@ -241,9 +243,17 @@ func (l *Log) Save(list func(add func(pipeline.Failure)) error) error {
 	if err := l.Close(); err != nil {
 		return err
 	}
+	carried, err := l.carriedLines()
+	if err != nil {
+		return err
+	}
 	// The list comes first: until it is replaced, the log must still say which of its lines no longer hold.
-	err := safefile.Replace(l.folder.Path(pipeline.FailuresFile), func(w *bufio.Writer) error {
-		return list(func(f pipeline.Failure) { _, _ = w.Write(jsonl.Marshal(f)) })
+	err = safefile.Replace(l.folder.Path(pipeline.FailuresFile), func(w *bufio.Writer) error {
+		add := func(f pipeline.Failure) { _, _ = w.Write(jsonl.Marshal(f)) }
+		for _, line := range carried {
+			add(line)
+		}
+		return list(add)
 	})
 	if err != nil {
 		return err

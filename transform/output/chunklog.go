@@ -54,10 +54,13 @@ func (c *ChunkLog) close() {
 	}
 }
 
+// chunksStart is how a chunked result begins.
+const chunksStart = `[{"text":`
+
 // chunks returns what a line has of a step's chunks. An item that is gone has none.
 func (l Line) chunks(name string) []gjson.Result {
 	result := l.Result(name)
-	if !strings.HasPrefix(result, `[{"text":`) || l.Gone() {
+	if !strings.HasPrefix(result, chunksStart) || l.Gone() {
 		return nil
 	}
 	chunks := gjson.Parse(result).Array()
@@ -69,7 +72,7 @@ func (l Line) chunks(name string) []gjson.Result {
 
 // concerns reports whether a change to a line may add or remove chunks.
 func (c *ChunkLog) concerns(before Line) bool {
-	return len(c.steps) > 0 || strings.Contains(before.Object.Raw, `:[{"text":`)
+	return len(c.steps) > 0 || strings.Contains(before.Object.Raw, ":"+chunksStart)
 }
 
 // record logs the difference between an item's line and its next, which is the zero Line if it is dropped.

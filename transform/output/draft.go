@@ -49,6 +49,9 @@ func (d *Draft) Reset(item []byte) {
 // Object returns the item with its results so far. It is good until the draft changes.
 func (d *Draft) Object() gjson.Result { return jsonl.View(d.object) }
 
+// Result returns what the draft has for a step, as JSON; "" if nothing.
+func (d *Draft) Result(name string) string { return d.Object().Get(gjson.Escape(name)).Raw }
+
 // AddNull gives a step no result.
 func (d *Draft) AddNull(s *step.Step) { d.addMember(s.Name, "null") }
 

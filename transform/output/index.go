@@ -77,7 +77,7 @@ func ReadIndex(path string, id field.Field, steps []*step.Step, now time.Time) (
 		ours = ours || line.notes.Exists()
 		entry := Entry{jsonl.HashID(line.ID(id)), cache.ParseKey(line.notes.Get("rev").Str), line.state()}
 		entry.Span = text.Span
-		entry.Expired = slices.ContainsFunc(steps, func(s *step.Step) bool { return line.Expired(s, now) })
+		entry.Expired = line.ExpiredResults(steps, now) != nil
 		index.Entries = append(Roomy(index.Entries), entry)
 		return true
 	})

@@ -155,12 +155,3 @@ func (l Line) StepWith(fingerprint cache.Key) string {
 	}
 	return ""
 }
-
-// Expired reports whether the line has a result of the step that is past its ttl.
-func (l Line) Expired(s *step.Step, now time.Time) bool {
-	if s.Config.TTL == 0 {
-		return false
-	}
-	stamped := l.notes.Get("steps." + gjson.Escape(s.Name)).Exists()
-	return stamped && s.Expired(l.Stamp(s.Name).Answered, now)
-}

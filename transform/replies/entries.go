@@ -35,6 +35,8 @@ const (
 	kindEnvelope = cache.FirstPartKind
 	// kindElement is one of those. Its key is the envelope's, varied by the position that it was first given to.
 	kindElement = cache.FirstPartKind + 1
+	// kindMoved is the key that a reply has now, left under its old one. Another step may still look there.
+	kindMoved = cache.FirstPartKind + 2
 )
 
 // header is the first line of an entry's value.

@@ -71,13 +71,19 @@ func (r *Reader) Lookup(s *step.Step, part step.Part) (Stored, error) {
 		return Stored{}, r.expire(s, entry, append(stored.Needs, part.Key, entry.Key))
 	}
 	stored.Time = entry.Stored
-	if entry.Key != part.Key {
-		stored.Needs = append(stored.Needs, entry.Key)
+	if r.upkeep != nil {
+		err = r.maintain(s, part.Key, entry, stored)
 	}
-	if r.upkeep == nil {
-		return stored, nil
+	if entry.Key == part.Key || err != nil {
+		return stored, err
 	}
-	return stored, r.maintain(s, part.Key, entry, stored)
+	earlier := s.Format1Key(part)
+	stored.Needs = append(stored.Needs, entry.Key, earlier)
+	if entry.Key == earlier {
+		// A copy left there could not be found once its secret has changed, and would outlive any ttl.
+		err = r.write(cache.Entry{Key: earlier, Kind: kindMoved, Stored: r.now, Value: []byte(part.Key.String())})
+	}
+	return stored, err
 }
 
 // maintain stores an entry again if it has a new key or a new ttl, or has now proved to be an answer.
@@ -134,14 +140,23 @@ func (r *Reader) StoredAt(s *step.Step, part step.Part) (time.Time, error) {
 
 // find returns the entry under a part's key, or else under the key that it once had.
 func (r *Reader) find(s *step.Step, part step.Part) (cache.Entry, error) {
-	entry, err := r.get(part.Key)
+	entry, err := r.getMoved(part.Key)
 	if err != nil || entry.Exists() {
 		return entry, err
 	}
 	if earlier := s.Format1Key(part); earlier != part.Key {
-		return r.get(earlier)
+		return r.getMoved(earlier)
 	}
 	return entry, nil
+}
+
+// getMoved is get for a key whose reply may have moved to another.
+func (r *Reader) getMoved(key cache.Key) (cache.Entry, error) {
+	entry, err := r.get(key)
+	if entry.Kind != kindMoved {
+		return entry, err
+	}
+	return r.get(cache.ParseKey(string(entry.Value)))
 }
 
 func (r *Reader) get(key cache.Key) (cache.Entry, error) {

@@ -20,6 +20,8 @@ type Step struct {
 	Endpoint *api.Endpoint
 	// PromptTokens is what each request is taken to have besides its inputs.
 	PromptTokens int
+	// Quotes are the steps with a ttl whose answers stand in the text of its chunks.
+	Quotes []*Step
 
 	// keep is how long its replies are stored; 0 is for ever.
 	keep                        time.Duration
@@ -30,10 +32,7 @@ type Step struct {
 
 // Compile checks a step. Without needKey, as for a forecast, secrets may be unset.
 func Compile(config *Config, position int, needKey bool) (s *Step, err error) {
-	s = &Step{Config: config, Name: config.Name, Position: position}
-	if s.Input, err = parseTemplate(config.Input); err != nil {
-		return nil, config.Pos.Key("input").Errorf("input: %v", err)
-	}
+	s = &Step{Config: config, Name: config.Name, Position: position, Input: parseTemplate(config.Input)}
 	if config.Chunk != nil && config.Chunk.Overlap >= config.Chunk.Size {
 		return nil, config.Pos.Key("chunk").Errorf("chunk.overlap must be less than chunk.size")
 	}

@@ -18,7 +18,7 @@ type Template struct {
 	members  []string
 }
 
-func parseTemplate(text string) (Template, error) {
+func parseTemplate(text string) Template {
 	t := Template{literals: api.Placeholder.Split(text, -1)}
 	var names []string
 	for _, match := range api.Placeholder.FindAllStringSubmatch(text, -1) {
@@ -29,14 +29,11 @@ func parseTemplate(text string) (Template, error) {
 		t.literals = []string{"", ""}
 	}
 	for _, name := range names {
-		f, err := field.Parse(name)
-		if err != nil {
-			return t, err
-		}
+		f := field.New(name)
 		t.Fields = append(t.Fields, f)
 		t.members = append(t.members, f.Members()...)
 	}
-	return t, nil
+	return t
 }
 
 // Render returns the trimmed input for an item, or "" if all of its fields are blank.

@@ -26,3 +26,18 @@ func ShareTTLs(steps []*Step) {
 		}
 	}
 }
+
+// FindQuotes fills in each step's Quotes.
+func FindQuotes(steps []*Step) {
+	for i, s := range steps {
+		for _, earlier := range steps[:i] {
+			if s.Config.Chunk == nil || !s.Input.Reads(earlier.Name) {
+				continue
+			}
+			s.Quotes = append(s.Quotes, earlier.Quotes...)
+			if earlier.Config.TTL > 0 {
+				s.Quotes = append(s.Quotes, earlier)
+			}
+		}
+	}
+}

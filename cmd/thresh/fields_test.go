@@ -1,0 +1,59 @@
+package main
+
+import "testing"
+
+// placing gives a place for each text, and a floor only for the third.
+func placing(x *exchange) {
+	if x.holds("3") {
+		x.reply(200, `{"result":{"lat":1,"floor":2}}`)
+	} else {
+		x.reply(200, `{"result":{"lat":1}}`)
+	}
+}
+
+func TestAStepWaitsUntilAResultHasItsField(t *testing.T) {
+	p, geo, api := parallel(t), serve(t, placing), serve(t, upper)
+	p.items(5, nil)
+	first := step(geo, "name: geo", "concurrency: 1")
+	p.steps(first, step(api, `input: "{{text}} at {{geo.flor}}"`))
+	p.transform(75, "--limit", "2").says("no result has the field geo.flor")
+	p.transform(65).has("steps.0.requests=3").says("no result has the field geo.flor")
+	equal(t, "requests with a hole", api.calls(), 0)
+
+	p.steps(first, step(api, `input: "{{text}} at {{geo.floor}}"`))
+	p.transform(0).has("done=5 requests=5")
+	p.items(6, nil)
+	p.transform(0).has("done=6 requests=2")
+}
+
+func TestANameThatLooksLikeJSONPathIsASlipOnlyIfNoItemHasIt(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.write("in.csv", "Key[0],Address[1],.NET version\n1,a,b\n")
+	const job = "transform:\n  input: in.csv\n  id: %s\n  steps:\n%s"
+	p.job(job, "Key[0]", step(api, `input: "{{Address[1]}} {{$.text}}"`))
+	p.transform(2).says("data.0.text")
+	p.job(job, "$.id", step(api, "input: Address[1]"))
+	p.transform(2).says("data.0.text")
+	equal(t, "requests", api.calls(), 0)
+	p.job(job, "Key[0]", step(api, `input: "{{Address[1]}} {{.NET version}}"`))
+	p.transform(0)
+	equal(t, "the result", p.column("output.jsonl", "loud"), "A B")
+}
+
+func TestABlankOptionalInputDoesNotVouchForAResultPath(t *testing.T) {
+	p, api := parallel(t), serve(t, placing)
+	p.items(3, map[int]string{1: ""})
+	p.steps(step(api, "optional: true", "result: result.latt"))
+	for range 3 {
+		p.transform(75).has("permanent=0")
+	}
+}
+
+func TestASchemaMayBeOfAnEarlierDraft(t *testing.T) {
+	p, api := parallel(t), serve(t, replying(200, `{"result":[1]}`, always))
+	p.items(1, nil)
+	p.steps(step(api, "schema: {type: array, items: [{type: string}]}"))
+	p.transform(0).has("permanent=1")
+	p.steps(step(api, "schema: {type: array, items: [{type: number}]}"))
+	p.transform(0).has("done=1")
+}

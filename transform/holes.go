@@ -1,0 +1,79 @@
+package transform
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"thresh/pipeline"
+	"thresh/pipeline/field"
+	"thresh/pipeline/words"
+	"thresh/transform/api"
+	"thresh/transform/step"
+)
+
+// holes holds a step back while it reads a field of an earlier step's result that no result
+// has had. The survey cannot check those, and a mistyped one would be paid for in each request.
+type holes struct {
+	unseen []field.Field
+	// held are the items that wait for such a field, and step is where one of them does.
+	held []int32
+	step *step.Step
+}
+
+func newHoles(plan *Plan) (h holes) {
+	for _, st := range plan.steps {
+		for _, f := range st.Input.Fields {
+			if plan.isInResult(f) {
+				h.unseen = append(h.unseen, f)
+			}
+		}
+	}
+	return h
+}
+
+// see notes the fields that an item has with its results, and reports whether any is new.
+func (h *holes) see(item gjson.Result) bool {
+	before := len(h.unseen)
+	h.unseen = slices.DeleteFunc(h.unseen, func(f field.Field) bool { return f.In(item).Exists() })
+	return len(h.unseen) < before
+}
+
+// missing names the step's fields that have not been seen.
+func (h *holes) missing(st *step.Step) (names []string) {
+	for _, f := range st.Input.Fields {
+		if slices.Contains(h.unseen, f) {
+			names = append(names, f.String())
+		}
+	}
+	return names
+}
+
+func (h *holes) hold(position int32, st *step.Step) {
+	h.held = append(h.held, position)
+	h.step = st
+}
+
+// releaseHeld queues the held items again, if the item that is being walked has a field that was not seen before.
+func (r *runner) releaseHeld() {
+	if r.holes.see(r.session.cursor.draft.Object()) && r.holes.held != nil {
+		r.queued = append(r.holes.held, r.queued...)
+		r.holes.held = nil
+	}
+}
+
+// heldBack is the outcome of a run that ends with items held. It is bad data once no other item is left to try.
+func (r *runner) heldBack() error {
+	h := &r.holes
+	if h.held == nil {
+		return nil
+	}
+	const message = "step %s: no result has the field %s, so the step was not asked for %s; correct its input"
+	args := []any{h.step.Name, strings.Join(h.missing(h.step), " or "), words.Count(len(h.held), "item")}
+	if r.session.summary.Pending > len(h.held) {
+		r.session.say(message, args...)
+		return nil
+	}
+	return pipeline.Stopf(pipeline.BadData, string(api.NoText), message, args...)
+}
