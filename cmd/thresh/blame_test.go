@@ -44,6 +44,58 @@ func TestAnOutageMakesNothingPermanent(t *testing.T) {
 	}
 }
 
+func TestAnOutageThatOneCallOvertookMakesNothingPermanent(t *testing.T) {
+	for status, body := range map[int]string{400: `{"error":"no credit"}`, 200: `{"result":null}`} {
+		t.Run(fmt.Sprint(status), func(t *testing.T) {
+			p, overtaken := parallel(t), make(chan struct{})
+			api := serve(t, func(x *exchange) {
+				switch {
+				case x.holds("00001") || x.holds("00002") || x.holds("00003"):
+					upper(x)
+				case x.holds("00008"):
+					upper(x)
+					close(overtaken)
+				default:
+					<-overtaken
+					x.reply(status, "%s", body)
+				}
+			})
+			p.items(10, nil)
+			p.steps(step(api, "concurrency: 8"))
+			for range 3 {
+				p.transform(75).has("done=4 permanent=0")
+			}
+			api.set(upper)
+			p.transform(0).has("done=10")
+		})
+	}
+}
+
+func TestAFewNewInputsAreJudgedByTheStepsEarlierResults(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(20, nil)
+	p.steps(step(api))
+	p.transform(0)
+	api.set(func(x *exchange) { x.reply(200, `{"result":null}`) })
+	p.items(23, nil)
+	p.transform(0).has("permanent=3 requests=3")
+	p.transform(0).has("requests=0")
+
+	api.set(failing(403, always))
+	p.items(24, nil)
+	p.transform(75).has("stopped=null permanent=3")
+}
+
+func TestAFailureAtTheEndDoesNotExcuseEarlierOnes(t *testing.T) {
+	p := parallel(t)
+	api := serve(t, failing(503, func(x *exchange) bool { return x.holds("00002") || x.holds("00010") }))
+	p.items(10, nil)
+	p.steps(step(api, "retries: 0", "concurrency: 1"))
+	p.transform(75)
+	p.transform(75)
+	p.transform(75).has("failed=2 permanent=1")
+}
+
 func TestAnInputThatTimesOutIsSentTwiceARunForThreeRuns(t *testing.T) {
 	for _, setting := range []string{"concurrency: 8", batchOf50} {
 		t.Run(setting[:5], func(t *testing.T) {

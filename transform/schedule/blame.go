@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	"thresh/transform/api"
@@ -31,11 +32,16 @@ type history struct {
 	besideSuccess bool
 }
 
+// success is a call that answered so many inputs.
+type success struct{ number, answered int }
+
 // evidence is what a lane has seen of its API in this run.
 type evidence struct {
 	started int
 	// lastSuccess is the highest number of a call that brought a result; 0 if none did.
 	lastSuccess int
+	// recent lists the latest calls that brought results.
+	recent []success
 	// hadResult means that the step has had one in any run.
 	hadResult bool
 	// noMatches counts the replies without a result that a success has followed.
@@ -64,8 +70,10 @@ func (e *evidence) failed(q *Question, call *Call, besideSuccess bool) {
 }
 
 // succeeded notes a call that brought a result, and returns the questions that this puts the blame on.
-func (e *evidence) succeeded(call *Call) (blamed []*Question) {
+func (e *evidence) succeeded(call *Call, answered int) (blamed []*Question) {
+	const remembered = 256
 	e.hadResult = true
+	e.recent = append(e.recent[max(len(e.recent)-remembered, 0):], success{call.number, answered})
 	e.lastSuccess = max(e.lastSuccess, call.number)
 	for len(e.undecided) > 0 && e.undecided[0].history.startedByLast < call.number {
 		if e.undecided[0].Failure.Cause == api.MissingResult {
@@ -113,19 +121,63 @@ func (e *evidence) trails(q *Question) bool {
 	return !e.failsByItself(q) && (e.tripped || e.lastSuccess < q.history.first || e.lastSuccess == 0)
 }
 
+// overtaken returns the failures of an outage that began while calls were on the wire together.
+// Calls arrive in any order, so a few successes among many failures do not show that the API still worked.
+func (e *evidence) overtaken(failed []*Question) []*Question {
+	failed = slices.DeleteFunc(slices.Clone(failed), func(q *Question) bool {
+		return failsAsBefore(q) || q.history.startedByLast < e.lastSuccess
+	})
+	slices.SortFunc(failed, func(a, b *Question) int { return a.history.first - b.history.first })
+	for i, q := range failed {
+		answered := 0
+		for _, s := range e.recent {
+			if s.number >= q.history.first {
+				answered += s.answered
+			}
+		}
+		if count := len(failed) - i; count > MostTrailing+1 && count > answered {
+			return failed[i:]
+		}
+	}
+	return nil
+}
+
+// trailing returns the failures that may be the start of an outage.
+func (e *evidence) trailing() map[*Question]bool {
+	failed := slices.Concat(e.undecided, e.unfinished)
+	trailing := map[*Question]bool{}
+	for _, q := range failed {
+		if e.trails(q) {
+			trailing[q] = true
+		}
+	}
+	for _, q := range e.overtaken(failed) {
+		trailing[q] = true
+	}
+	return trailing
+}
+
 // conclude returns the questions to blame. If the run ended in an outage of mostly 403s, it returns one.
 func (e *evidence) conclude() (blamed []*Question, forbidden *api.Failure) {
-	trailing := slices.Concat(e.undecided, e.unfinished)
-	trailing = slices.DeleteFunc(trailing, func(q *Question) bool { return !e.trails(q) })
+	trailing := e.trailing()
+	down, refused := false, 0
+	for _, q := range slices.Concat(e.undecided, e.unfinished) {
+		down = down || trailing[q] && q.Failure.Unavailable()
+		if trailing[q] && q.Failure.Cause == api.Forbidden {
+			forbidden = cmp.Or(forbidden, q.Failure)
+			refused++
+		}
+	}
 	few := len(trailing) <= MostTrailing
-	down := slices.ContainsFunc(trailing, func(q *Question) bool { return q.Failure.Unavailable() })
 	outage := len(trailing) > 0 && (e.lastSuccess == 0 || !few || down)
 
 	// A no-match in the API's usual form is some evidence in itself that the API works.
-	noMatchCounts := e.hadResult && few || e.lastSuccess > 0 && len(trailing) <= mostTrailingNoMatches+e.noMatches
+	noMatchCounts := e.hadResult && len(trailing) <= mostTrailingNoMatches+e.noMatches && !e.tripped
 	for _, q := range e.undecided {
 		noMatch := q.Failure.Cause == api.MissingResult && q.Failure.WellFormed
-		if !outage || noMatch && noMatchCounts && !e.tripped {
+		// An input that was blamed before gets no strike from an outage that fails every other too.
+		failedAmongSuccesses := !trailing[q] && (few || !failsAsBefore(q))
+		if !outage || failedAmongSuccesses || noMatch && noMatchCounts {
 			blamed = append(blamed, q)
 		}
 	}
@@ -135,11 +187,9 @@ func (e *evidence) conclude() (blamed []*Question, forbidden *api.Failure) {
 			blamed = append(blamed, q)
 		}
 	}
-	refused := slices.DeleteFunc(slices.Clone(trailing), func(q *Question) bool {
-		return q.Failure.Cause != api.Forbidden
-	})
-	if outage && 2*len(refused) > len(trailing) {
-		return blamed, refused[0].Failure
+	// One or two inputs' 403 is no verdict on a key that has worked.
+	if outage && 2*refused > len(trailing) && (!few || !e.hadResult) {
+		return blamed, forbidden
 	}
 	return blamed, nil
 }

@@ -78,7 +78,7 @@ func (s *Scheduler) handleAnswers(l *lane, call *Call, answers []api.Answer, now
 	succeeded := len(failed) < len(call.Questions)
 	if succeeded {
 		l.breaker = breaker{answered: true}
-		s.emit(Blamed, l, l.evidence.succeeded(call)...)
+		s.emit(Blamed, l, l.evidence.succeeded(call, len(call.Questions)-len(failed))...)
 	}
 	for _, q := range failed {
 		l.evidence.failed(q, call, succeeded)
