@@ -3,6 +3,7 @@ package jobfile
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -11,6 +12,12 @@ import (
 var (
 	variable   = regexp.MustCompile(`\$?\$\{(\w+)(:-[^}]*)?\}`)
 	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PW|AUTH|COOKIE|CREDENTIALS?)(_?\d+)?$`)
+	// innerSecretName is one such as API_KEY_PROD. It captures the words that follow.
+	innerSecretName = regexp.MustCompile(`(?i)(?:^|_)(?:API_?KEY|TOKEN|SECRET|PASSWORD|PASSWD)\d*(_\w+)$`)
+	// settingWord makes such a name one of a setting, as in TOKEN_LIMIT.
+	settingWord = regexp.MustCompile(`(?i)_(LIMIT|MAX|MIN|COUNT|BUDGET|SIZE|LENGTH|COST|PRICE|TTL|TIMEOUT|EXPIRY|` +
+		`URL|URI|ENDPOINT|HOST|ADDRESS|PATH|FILE|DIR|ID|NAME|SYMBOL|TYPE|MODE|MODEL|FORMAT|VERSION|SCOPE|` +
+		`HEADER|PARAM|FIELD|PREFIX|SELECTOR|LABEL|PROMPT)S?(_|$)`)
 	// Other names than these, such as SORT_KEY and BYPASS, may hold a setting.
 	surelySecretName = regexp.MustCompile(
 		`(?i)(^KEY|API_?KEY|TOKEN|SECRET|PASSWORD|PASSWD|COOKIE|CREDENTIALS?)(_?\d+)?$`)
@@ -40,8 +47,8 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 		// An empty variable counts as unset, as that is what a failed lookup in a shell script leaves.
 		value := os.Getenv(name)
 		switch {
-		case value != "" && secretName.MatchString(name):
-			p.file.Secrets = append(p.file.Secrets, strings.TrimSpace(value))
+		case value != "" && isSecretName(name):
+			p.file.noteSecret(name, value)
 		case value == "":
 			value = fallback
 		}
@@ -56,11 +63,31 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 	return expanded, err
 }
 
+func isSecretName(name string) bool {
+	inner := innerSecretName.FindStringSubmatch(name)
+	return secretName.MatchString(name) || inner != nil && !settingWord.MatchString(inner[1])
+}
+
+// noteSecret records the value of a variable whose name marks it as secret.
+func (f *File) noteSecret(name, value string) {
+	trimmed := strings.TrimSpace(value)
+	switch {
+	case !mayBeSetting(name, value):
+		f.Settings = slices.DeleteFunc(f.Settings, func(setting string) bool { return setting == trimmed })
+	case !slices.Contains(f.Secrets, trimmed):
+		f.Settings = append(f.Settings, trimmed)
+	}
+	f.Secrets = append(f.Secrets, trimmed)
+}
+
 // isOnlySecret reports whether a variable says who is asking, and nothing of what is asked.
 func isOnlySecret(name, value string) bool {
 	isAddress := strings.Contains(value, "://")
-	mayBeSetting := shortWord.MatchString(value) && !surelySecretName.MatchString(name)
-	return secretName.MatchString(name) && !isAddress && !mayBeSetting
+	return isSecretName(name) && !isAddress && !mayBeSetting(name, value)
+}
+
+func mayBeSetting(name, value string) bool {
+	return shortWord.MatchString(value) && !surelySecretName.MatchString(name)
 }
 
 // Expanded returns text with its variables replaced, and nothing for one that is unset.
