@@ -32,7 +32,7 @@ func (r *runner) conclude(absence absence) {
 func (r *runner) blameStoredReplies() error {
 	s := r.session
 	for i := range s.resolver.steps {
-		for _, key := range s.resolver.steps[i].blamed(r.hadResults || r.finished > 0) {
+		for _, key := range s.resolver.steps[i].blamed(r.answered[i]) {
 			if err := s.failures.Blame(key); err != nil {
 				return err
 			}

@@ -15,7 +15,7 @@ type collectCommand struct {
 	Fresh       bool       `xor:"mode" help:"Start anew instead of resuming an unfinished crawl."`
 	RetryFailed bool       `xor:"mode" help:"Fetch only the pages that failed in the last crawl."`
 	Offline     bool       `xor:"mode" help:"Extract again from the last crawl's pages, with no request."`
-	Accept      bool       `help:"Publish even if a health check fails, and go on past refused pages."`
+	Accept      bool       `help:"Believe the site: publish past health, and let doubted items go."`
 	Limit       *limitFlag `placeholder:"N" help:"Visit at most N pages; nothing beyond them is marked gone."`
 	JSON        bool       `help:"Print the summary as JSON."`
 }

@@ -97,7 +97,7 @@ func TestJSONPages(t *testing.T) {
 		"follow: {next: {json: cursor, url: '?c={{value}}'}}"
 	result := run(t, rules, `{"total":2,"cursor":"a&b","rows":[{"a":[1.50]},{"a":["\u65e5"]}]}`)
 	got := fmt.Sprintf("%s %s", result.Items, result.Links[0].URL)
-	if got != `[{"n":1.50,"total":2} {"n":"日","total":2}] http://a.test/shop/item-7?c=a%26b` {
+	if got != `[{"n":1.50,"total":2} {"n":"日","total":2}] http://a.test/shop/item-7?colour=red&c=a%26b` {
 		t.Errorf("got %s", got)
 	}
 }
