@@ -219,7 +219,8 @@ func (c *crawl) recordDisallowed(turn *hosts.Turn) {
 // record makes an attempt's visit the crawl's word on its page, and follows its links.
 func (c *crawl) record(a *attempt) {
 	t, v := a.task, a.visit
-	settled := v.Settle(c.options.Accept)
+	// A start that fails is the job's to mend, however long that lasts.
+	settled := (!t.Required || v.Outcome != journal.Failed || v.Former != nil) && v.Settle(c.options.Accept)
 	if !t.Visited() {
 		c.summary.Pages++
 		c.summary.Items += len(v.Items)

@@ -82,7 +82,8 @@ func TestPagingEndsWhenNothingIsNew(t *testing.T) {
 				return true
 			}}.handle)
 			p.crawl(site, "\n    list: {each: li, fields: {text: {}}, follow: {list: a}}")
-			p.collect(0).has("items=3 requests=6")
+			requests := map[bool]int{false: 6, true: 53}[name == "the pages are empty"]
+			p.collect(0).has(fmt.Sprint("items=3 gaps=[] requests=", requests))
 		})
 	}
 }
@@ -114,8 +115,8 @@ func TestAFailedSitemapLosesNothing(t *testing.T) {
 	p.thresh(0, "try", "job.yaml").says("Product 1")
 	site.take()
 	site.set(shop{fault: sitemaps(true)}.handle)
-	p.collect(75).has("gone=0 kept=1").says("/map/2")
-	equal(t, "pages fetched although their date is the same", site.callsTo("/item"), 0)
+	p.collect(75).has("gone=0 unchanged=2 gaps.#=1").says("/map/2")
+	equal(t, "pages fetched: the one behind the gap, whose date is not known", site.callsTo("/item"), 1)
 }
 
 func TestRobotsAndRetryAfter(t *testing.T) {

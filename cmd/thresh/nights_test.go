@@ -72,12 +72,24 @@ func TestNothingIsGoneBehindAFailure(t *testing.T) {
 	equal(t, "the evidence afterwards", p.exists(failure.Get("html").Str), false)
 }
 
-func TestASuddenlyEmptyListIsBelievedOnTheSecondNight(t *testing.T) {
-	p, site, _ := firstNight(t, 50)
-	site.set(shop{count: 50, fault: answering(200, "<p>Bitte warten</p>", only("list", 5))}.handle)
-	p.collect(0).has("gone=0 kept=10").says("lists nothing")
-	p.collect(0, "--offline").has("gone=0")
-	p.collect(0).has("gone=10")
+func TestASuddenlyEmptyListIsBelievedAfterANight(t *testing.T) {
+	for _, way := range []string{"waiting", "accepting"} {
+		t.Run(way, func(t *testing.T) {
+			p, site, _ := firstNight(t, 50)
+			site.set(shop{count: 50, fault: answering(200, "<p>Bitte warten</p>", only("list", 5))}.handle)
+			for range 2 {
+				p.collect(75).has("gone=0 gaps.#.cause=[\"emptied\"]").says("lists nothing")
+			}
+			p.thresh(0, "status", "job.yaml").says("gap (emptied) at " + site.URL + "/list/5")
+			if way == "accepting" {
+				p.collect(0, "--offline", "--accept").has("gone=10 gaps=[]")
+			} else {
+				p.age(13 * time.Hour)
+				p.collect(0).has("gone=10 gaps=[]")
+			}
+			p.collect(0).has("gone=0 items=40")
+		})
+	}
 }
 
 func TestRetryingAFailedListFindsWhatIsBehindIt(t *testing.T) {

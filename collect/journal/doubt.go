@@ -52,14 +52,17 @@ func (v *Visit) Withhold(earlier *Visit) {
 	v.Former = earlier.Known()
 	v.FailedBefore = earlier != nil && earlier.Outcome == Failed
 	v.RefusedBefore = earlier.FailedFor(ReasonRefused)
-	if v.Former == nil {
-		return
-	}
 	v.Since = v.Time
-	if !earlier.Since.IsZero() && earlier.patience() == v.patience() {
+	switch {
+	case earlier.WasLetGo() && v.patience() == OneWeek:
+		v.Since = v.Time.Add(-OneWeek) // it has had its week
+	case earlier != nil && !earlier.Since.IsZero() && earlier.patience() == v.patience():
 		v.Since = earlier.Since
 	}
 }
+
+// WasLetGo reports whether there is a visit, and another page has stood in its place for good.
+func (v *Visit) WasLetGo() bool { return v != nil && v.Retired && v.Outcome == Dead }
 
 // patience returns how long the visit's answer must last to be believed, or 0 if time proves nothing.
 func (v *Visit) patience() time.Duration {
@@ -77,8 +80,8 @@ func (v *Visit) patience() time.Duration {
 func (v *Visit) Settle(accepted bool) bool {
 	patience := v.patience()
 	lasted := patience > 0 && !v.Since.IsZero() && v.Time.Sub(v.Since) >= patience
-	mayBeAccepted := patience > 0 || v.Outcome == Disallowed
-	if v.Former == nil || !lasted && !(accepted && mayBeAccepted) {
+	mayBeAccepted := patience > 0 || v.Outcome == Disallowed && v.Former != nil
+	if !lasted && (!accepted || !mayBeAccepted) {
 		return false
 	}
 	if v.FailedFor(ReasonEmpty) {

@@ -62,7 +62,7 @@ func (t *trial) sign() extract.Sign {
 	}
 	sign := t.parsed.Sign()
 	gaveLinks := len(v.Links)+len(v.WithheldLinks) > 0
-	lostTitle := t.Type.IsSingle() && t.Type.TitleOf(t.formerItem()) != ""
+	lostTitle := t.Type.IsSingle() && (t.Type.TitleOf(t.formerItem()) != "" || t.Earlier.WasLetGo())
 	switch {
 	case sign == extract.ChallengeScript:
 		return extract.Challenge

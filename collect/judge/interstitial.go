@@ -44,6 +44,7 @@ func (t *trial) judgeLook() {
 	switch {
 	case wasInterstitial && v.Look == t.Earlier.Look && t.Earlier.Outcome == journal.Dead:
 		v.Outcome = journal.Dead
+		v.Retired = true
 	case wasInterstitial && v.Look == t.Earlier.Look:
 		v.Fail(journal.ReasonInterstitial, t.status, standsIn)
 	case former != nil && t.hadWording(wording):
@@ -99,7 +100,7 @@ type Looks struct {
 	standsIn map[uint64]bool
 }
 
-// Add takes in a visit that has a look.
+// Add takes in a visit.
 func (l *Looks) Add(v *journal.Visit) {
 	if l.replaced == nil {
 		l.replaced = map[uint64]uint64{}
@@ -107,6 +108,7 @@ func (l *Looks) Add(v *journal.Visit) {
 	}
 	first, known := l.replaced[v.Look]
 	switch {
+	case v.Look == 0:
 	case v.Outcome != journal.Fetched && !v.FailedFor(journal.ReasonEmpty):
 		l.standsIn[v.Look] = true
 	case v.Was == 0:
