@@ -43,7 +43,7 @@ type Config struct {
 	Charset   string              `yaml:"charset" doc:"overrides the encoding that pages declare (HTTP only)"`
 	Browser   browser.Config      `yaml:"browser" doc:"which browser, and how it is set up"`
 
-	ResumeWithin jobfile.Duration `yaml:"resume_within" default:"12h" doc:"an unfinished crawl begun longer ago starts anew"`
+	ResumeWithin jobfile.Duration `yaml:"resume_within" default:"12h" doc:"a crawl begun longer ago is not resumed"`
 	DropGone     bool             `yaml:"drop_gone" doc:"remove gone items from raw.jsonl instead of marking them"`
 	Health       publish.Health   `yaml:"health" doc:"how much worse than earlier good ones a crawl may be"`
 

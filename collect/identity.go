@@ -126,7 +126,8 @@ func (p *Plan) readCookies(path string) error {
 		p.warnings = append(p.warnings, "the cookies file has one that is skipped, at "+cookie)
 	}
 	if !slices.ContainsFunc(cookies, p.isForJob) {
-		return fmt.Errorf("none of its cookies is for %s; the first is for %s", p.identity.Scope.Own[0], cookies[0].Domain)
+		site := p.identity.Scope.Own[0]
+		return fmt.Errorf("none of its cookies is for %s; the first is for %s", site, cookies[0].Domain)
 	}
 	p.cookies = cookies
 	return nil

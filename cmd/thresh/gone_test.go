@@ -132,7 +132,9 @@ func TestAnItemThatLostARequiredFieldGetsOneMoreNight(t *testing.T) {
 	}{
 		"a page": {"{list: {follow: {item: a}}, item: {fields: {title: h1, " + price + "}}}", 75},
 		"a row":  {"{list: {each: p, id: title, fields: {title: a, " + price + "}}}", 0},
-		"a card": {"{list: {follow: {item: {each: p, css: a, fields: {" + price + "}}}}, item: {fields: {title: h1}}}", 0},
+		"a card": {
+			"{list: {follow: {item: {each: p, css: a, fields: {" + price + "}}}}, item: {fields: {title: h1}}}", 0,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := pages{}.addList("list", 1, 2, 3)

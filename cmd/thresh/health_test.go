@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -91,7 +92,7 @@ func TestChangedHeadersOrCookiesDropTheValidators(t *testing.T) {
 	site := serve(t, func(x *exchange) {
 		x.Header().Set("ETag", `"same"`)
 		if x.request.Header.Get("If-None-Match") != "" {
-			x.WriteHeader(304)
+			x.WriteHeader(http.StatusNotModified)
 			return
 		}
 		x.page("<h1>%s %s</h1>", x.request.Header.Get("X-Currency"), x.request.Header.Get("Cookie"))

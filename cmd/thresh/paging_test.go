@@ -19,7 +19,8 @@ func TestListsAreReadToTheirEnd(t *testing.T) {
 	soldOut := pages{}.addList("list", through(1, 100)...)
 	for page := 2; page < 20; page++ {
 		path := fmt.Sprint("/list/", page)
-		soldOut[path] = `<p class="card"><a href="/item/1">top</a></p>` + strings.ReplaceAll(soldOut[path], "card", "out")
+		soldOut[path] = `<p class="card"><a href="/item/1">top</a></p>` +
+			strings.ReplaceAll(soldOut[path], "card", "out")
 	}
 
 	for name, c := range map[string]struct {
@@ -38,7 +39,8 @@ func TestListsAreReadToTheirEnd(t *testing.T) {
 	}
 }
 
-const apiPages = "\n    page: {each: {json: rows}, fields: {id: id}, follow: {page: {json: next, url: '?at={{value}}'}}}"
+const apiPages = "\n    page: {each: {json: rows}, fields: {id: id}, " +
+	"follow: {page: {json: next, url: '?at={{value}}'}}}"
 
 func TestACursorKeepsTheQueryAndAnErrorIsAGap(t *testing.T) {
 	api := pages{
@@ -100,8 +102,8 @@ func TestEndlessLinksEnd(t *testing.T) {
 
 func TestCardsCarryDownWhicheverLinkCameFirst(t *testing.T) {
 	site := pages{}.addList("desks", through(1, 7)...).addList("lamps", 8).addList("all", through(1, 9)...)
-	site["/"] = `<a class="plain" href="/all/1"></a><a class="plain" href="/lamps/1"></a><b><a href="/item/7"></a></b>` +
-		`<li><a href="/desks/1">Desks</a><li><a href="/lamps/1">Lamps</a><li>Coming soon`
+	site["/"] = `<a class="plain" href="/all/1"></a><a class="plain" href="/lamps/1"></a>` +
+		`<b><a href="/item/7"></a></b><li><a href="/desks/1">Desks</a><li><a href="/lamps/1">Lamps</a><li>Coming soon`
 	site["/desks/1"] += `<a class="next" href="/all/1">all</a>`
 	site["/item/1"] += `<a href="/item/10">related</a>`
 	site.setItems("<h1>Product {n}</h1>", 10)
@@ -169,7 +171,8 @@ func TestSectionsOfARouteAreNotItems(t *testing.T) {
 	p := withBrowser(t)
 	site := serve(t, func(x *exchange) {
 		x.page(`<main></main><script>const [route, query] = location.hash.slice(2).split("?")
-			document.querySelector("main").innerHTML = "<h1>" + (route == "item" ? query : route) + "</h1><h2 id=top></h2>" +
+			document.querySelector("main").innerHTML =
+			"<h1>" + (route == "item" ? query : route) + "</h1><h2 id=top></h2>" +
 			["a?id=top", "b?id=top", "b?id=end", "a", "item?id=1", "item?id=2"].map(to => "<a href='#/" + to + "'></a>")
 			</script>`)
 	})

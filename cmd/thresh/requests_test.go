@@ -8,7 +8,8 @@ import (
 )
 
 const pricedByRequest = `<h1>Product {n}</h1><i class="price">Loading</i><script>fetch("/beacon").catch(() => {})
-	fetch("/price/{n}").then(r => r.ok ? r.text() : Promise.reject()).then(t => document.querySelector("i").textContent = t)
+	fetch("/price/{n}").then(r => r.ok ? r.text() : Promise.reject())
+	.then(t => document.querySelector("i").textContent = t)
 	</script>`
 
 func TestAPageWhoseOwnRequestFailedOverwritesNothing(t *testing.T) {
@@ -89,11 +90,13 @@ func TestALoginsSecretsReachTheSiteAlone(t *testing.T) {
 		case x.path == "/partner":
 			http.Redirect(x, x.request, partner.URL, http.StatusFound)
 		default:
+			escaped := strings.NewReplacer("+", "%2b", "=", "%3D").Replace(session)
 			x.page(`<b></b><h1>%v</h1><a href="/order?sid=%s"></a><a href="/partner"></a>`,
-				x.request.URL.Query().Get("sid") == session, strings.NewReplacer("+", "%2b", "=", "%3D").Replace(session))
+				x.request.URL.Query().Get("sid") == session, escaped)
 		}
 	})
-	login := "login: {url: " + site.URL + "/login, actions: [{fill: input, value: '${PASSWORD}'}, {press: Enter}], check: b}"
+	login := "login: {url: " + site.URL + "/login, " +
+		"actions: [{fill: input, value: '${PASSWORD}'}, {press: Enter}], check: b}"
 	p.crawl(site, anyPage, login)
 	p.env = []string{"PASSWORD=wrong-word"}
 	p.leaks("wrong-word", p.collect(77).says("login.html").output())

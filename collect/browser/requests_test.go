@@ -41,12 +41,12 @@ func TestThePagesOwnRequestsAreJudged(t *testing.T) {
 		"/refused": answer(403, ""),
 		"/flaky": func(w http.ResponseWriter, _ *http.Request) {
 			if flaky.Add(1) == 1 {
-				w.WriteHeader(503)
+				w.WriteHeader(http.StatusServiceUnavailable)
 			}
 		},
 		"/post": func(w http.ResponseWriter, r *http.Request) {
 			if r.ContentLength > 0 {
-				w.WriteHeader(500)
+				w.WriteHeader(http.StatusInternalServerError)
 			}
 		},
 	})

@@ -131,7 +131,7 @@ func (t *Task) heirs() []*Task {
 			// One item's card is not true of related items, only of its own further pages.
 			const previousAndNext = 2
 			continues := urls.Path(linked.URL) == urls.Path(t.URL) || urls.IsAbove(t.URL, linked.URL)
-			return !continues && !(isList && ownType <= previousAndNext)
+			return !continues && (!isList || ownType > previousAndNext)
 		}
 		// A list that begins elsewhere, such as "all products" in a side bar, is not part of this one.
 		beginsElsewhere := linked.isSeed || linked.depth <= t.depth

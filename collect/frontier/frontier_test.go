@@ -87,10 +87,14 @@ func TestPagingEnds(t *testing.T) {
 		tasks  int
 		gaps   string
 	}{
-		"at a loop":            {func(n int) string { return fmt.Sprintf("i%d l%d", n, n%5+1) }, Config{}, 10, "[]"},
-		"at repeats":           {func(n int) string { return fmt.Sprintf("i%d l%d", min(n, 4), n+1) }, Config{}, 11, "[]"},
+		"at a loop": {func(n int) string { return fmt.Sprintf("i%d l%d", n, n%5+1) }, Config{}, 10, "[]"},
+		"at repeats": {
+			func(n int) string { return fmt.Sprintf("i%d l%d", min(n, 4), n+1) }, Config{}, 11, "[]",
+		},
 		"after 50 empty pages": {func(n int) string { return fmt.Sprint("l", n+1) }, Config{}, 50, "[]"},
-		"at a failure":         {func(n int) string { return []string{"", "l2", "!"}[n] }, Config{}, 2, "[http_error 2]"},
+		"at a failure": {
+			func(n int) string { return []string{"", "l2", "!"}[n] }, Config{}, 2, "[http_error 2]",
+		},
 		"at the default depth": {endless, Config{}, 20_001, "[max_depth 1]"},
 		"at max_depth":         {endless, Config{MaxDepth: new(2)}, 5, "[max_depth 0]"},
 		"at max_pages":         {endless, Config{MaxPages: 4, Limit: 9}, 4, "[max_pages 0]"},

@@ -39,6 +39,7 @@ type Gap struct {
 // gapIn returns what a visit left unread, or nil. A page that gives only its own item fails by itself.
 func gapIn(t *Task, v *journal.Visit) *Gap {
 	gap := &Gap{Task: t, Kind: Unread}
+	hadLinks := v.Former != nil && v.Former.Links != nil
 	switch {
 	case t.Via != "" || t.Type.IsLeaf() && !t.Sitemap && !v.Truncated && v.Stalled == "":
 		return nil
@@ -59,7 +60,7 @@ func gapIn(t *Task, v *journal.Visit) *Gap {
 		gap.Message = v.Stalled
 	case v.Truncated:
 		gap.Kind, gap.Cause, gap.Message = scrollLimit(t, v)
-	case v.Outcome == journal.Disallowed && (t.Sitemap || !t.Type.IsSingle() || v.Former != nil && v.Former.Links != nil):
+	case v.Outcome == journal.Disallowed && (t.Sitemap || !t.Type.IsSingle() || hadLinks):
 		gap.Cause = string(journal.Disallowed)
 		gap.Message = "robots.txt disallows this list; put it under exclude if the crawl is whole without it"
 		gap.neverWorked = v.Former == nil
@@ -82,7 +83,7 @@ func scrollLimit(t *Task, v *journal.Visit) (kind GapKind, cause, message string
 // LeaveUnread notes a task that will get no visit, as the run may not fetch it.
 func (f *Frontier) LeaveUnread(t *Task) {
 	if t.Via == "" {
-		t.gap = &Gap{Task: t, Kind: OwnLimit, Cause: "offline", Message: "it is not stored, so --offline cannot read it"}
+		t.gap = &Gap{Task: t, Kind: OwnLimit, Cause: "offline", Message: "--offline has no stored page for it"}
 	}
 }
 

@@ -50,7 +50,8 @@ func TestAJournalIsReadWithoutACrawl(t *testing.T) {
 
 func TestAReleasedFailureKeepsItsItems(t *testing.T) {
 	folder := t.TempDir()
-	const line = `{"url":"u","type":"item","outcome":"failed","final":"v","items":[{"a":1}],"failure":{"reason":"timeout"}}`
+	const line = `{"url":"u","type":"item","outcome":"failed","final":"v","items":[{"a":1}],` +
+		`"failure":{"reason":"timeout"}}`
 	must(t, os.WriteFile(filepath.Join(folder, journalFile), []byte(line+"\n{\"url\":\"torn"), 0o666))
 	must(t, os.WriteFile(filepath.Join(folder, pagesFile), nil, 0o666))
 	j, err := Open(folder)

@@ -117,15 +117,16 @@ func TestOnlyAKindOfRequestThatHasWorkedCounts(t *testing.T) {
 }
 
 func TestInterstitialsAreKnownByTheirSameness(t *testing.T) {
+	type pair [2]string
 	item := typeOf(t, "item", "fields: {title: b}")
 	for name, c := range map[string]struct {
-		a, b [2]string
+		a, b pair
 		want bool
 	}{
-		"one page":        {[2]string{"<b>Oak</b>", "<b>Hetki</b> 7f3"}, [2]string{"<b>Ash</b>", "<b>Hetki</b> 9c1"}, true},
-		"one before too":  {[2]string{"<b>Oak</b>", "<b>Hetki</b>"}, [2]string{"<b>Oak</b>", "<b>Hetki</b>"}, false},
-		"different texts": {[2]string{"<b>Oak</b>", "<b>Sold</b> oak"}, [2]string{"<b>Ash</b>", "<b>Sold</b> ash"}, false},
-		"equal readings":  {[2]string{"<b>3</b> at 1", "<b>5</b> at 1"}, [2]string{"<b>4</b> at 2", "<b>5</b> at 2"}, false},
+		"one page":        {pair{"<b>Oak</b>", "<b>Hetki</b> 7f3"}, pair{"<b>Ash</b>", "<b>Hetki</b> 9c1"}, true},
+		"one before too":  {pair{"<b>Oak</b>", "<b>Hetki</b>"}, pair{"<b>Oak</b>", "<b>Hetki</b>"}, false},
+		"different texts": {pair{"<b>Oak</b>", "<b>Sold</b> oak"}, pair{"<b>Ash</b>", "<b>Sold</b> ash"}, false},
+		"equal readings":  {pair{"<b>3</b> at 1", "<b>5</b> at 1"}, pair{"<b>4</b> at 2", "<b>5</b> at 2"}, false},
 	} {
 		var looks Looks
 		a := nightsOf(item, "http://a.test/a", page(c.a[0]), page(c.a[1]))

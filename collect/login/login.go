@@ -135,13 +135,14 @@ func (k *Keeper) logIn(ctx context.Context) error {
 		return nil
 	}
 	page, session, err := k.site.LogIn(ctx, fetch.Request{URL: k.config.URL, Admit: noteHost})
+	if _, endsCrawl := errors.AsType[*pipeline.Error](err); endsCrawl {
+		return err
+	}
 	defer page.Close()
 	known, _ := errors.AsType[*fetch.Error](err)
 	switch {
 	case known != nil && known.Kind == fetch.Missing:
 		return k.failed(page, page.Screenshot(), "the login failed: %s", err)
-	case err != nil && page == nil && known == nil:
-		return err
 	case err == nil && (page.Status >= 500 || page.Status == http.StatusTooManyRequests):
 		err = errors.New(fetch.DescribeStatus(page.Status))
 	}
