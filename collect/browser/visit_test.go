@@ -48,7 +48,7 @@ func TestAdmitMayWaitAndRefuse(t *testing.T) {
 		return refusal
 	}
 	_, err := try(t, pool, Order{}, fetch.Request{URL: origin, Admit: admit, AwaitTurn: func() { turns++ }})
-	if !errors.Is(err, error)(refusal) || turns != 1 {
+	if !errors.Is(err, refusal) || turns != 1 {
 		t.Errorf("got %v after %d turns", err, turns)
 	}
 }
