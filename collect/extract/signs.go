@@ -4,14 +4,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unsafe"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"thresh/collect/dom"
-	"thresh/pipeline/jsonl"
-	"thresh/pipeline/words"
 )
 
 // Sign is what a page's words say that it is, if not the page that was asked for. Words are a hint and no proof.
@@ -29,22 +27,35 @@ const (
 	ServerError
 )
 
+// phrases are searched for one by one, which is many times faster than one regular expression.
+type phrases []string
+
+func (list phrases) in(text string) bool {
+	return slices.ContainsFunc(list, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
 var (
-	challenge = regexp.MustCompile(`attention required! \| cloudflare|checking your browser|` +
-		`checking if the site connection is secure|` +
-		`(verify|verifying|confirm|prove)( that)? you('re| are) (a )?(human|not a robot)|` +
-		`enable javascript and cookies to continue|unusual traffic from your|pardon our interruption|` +
-		`\bcaptcha|just a moment|are you (a )?(robot|human)|access denied|` +
-		`you have been blocked|request blocked|too many requests|security check|` +
-		`アクセス(が|を)(制限|拒否)|ロボットではありません`)
-	maintenance = regexp.MustCompile(`^((site )?maintenance ?)+$|` +
-		`(under|for|scheduled|undergoing|performing) maintenance|maintenance (mode|in progress)|` +
-		`temporarily unavailable|service unavailable|be (right )?back (soon|shortly)|try again later|` +
-		`メンテナンス(中|のお知らせ)|アクセスが集中`)
-	serverError = regexp.MustCompile(`an? (\w+ )?error (has )?occurred|something went wrong|bad gateway|` +
-		`(internal|server|database|fatal|application) error|error establishing|エラーが発生`)
-	challengeCode = regexp.MustCompile(`cf[-_]chl|challenge-form`)
-	captchaCode   = regexp.MustCompile(`captcha|cf-turnstile|challenge-platform`)
+	challenge = phrases{
+		"attention required! | cloudflare", "checking your browser", "checking if the site connection is secure",
+		"you are human", "you are a human", "you're human", "you're a human", "you are not a robot", "'re not a robot",
+		"are you a robot", "are you human", "are you a human", "enable javascript and cookies to continue",
+		"unusual traffic from your", "pardon our interruption", " captcha", "just a moment", "access denied",
+		"you have been blocked", "request blocked", "too many requests", "security check",
+		"アクセスが制限", "アクセスを制限", "アクセスが拒否", "アクセスを拒否", "ロボットではありません",
+	}
+	maintenance = phrases{
+		"under maintenance", "for maintenance", "scheduled maintenance", "undergoing maintenance",
+		"performing maintenance", "maintenance mode", "maintenance in progress", "temporarily unavailable",
+		"service unavailable", "be back soon", "be back shortly", "be right back", "try again later",
+		"メンテナンス中", "メンテナンスのお知らせ", "アクセスが集中",
+	}
+	serverError = phrases{
+		"error occurred", "error has occurred", "something went wrong", "bad gateway", "internal error", "server error",
+		"database error", "fatal error", "application error", "error establishing", "エラーが発生",
+	}
+	challengeCode   = phrases{"cf-chl", "cf_chl", "challenge-form"}
+	captchaCode     = phrases{"captcha", "cf-turnstile", "challenge-platform"}
+	onlyMaintenance = regexp.MustCompile(`^( +(site )?maintenance)+$`)
 )
 
 // Sign looks for the marks of a page that stands in for the real one. Such pages are short.
@@ -57,18 +68,19 @@ func (p *Page) Sign() Sign {
 	if len(text) > longest {
 		return Ordinary
 	}
-	text = strings.ToLower(strings.TrimSpace(p.textOfFirst(atom.Title) + " " + text))
-	challenges := challenge.MatchString(text)
+	text = strings.ToLower(" " + p.textOfFirst(atom.Title) + " " + text)
+	source := unsafe.String(unsafe.SliceData(p.source.Text), len(p.source.Text))
+	challenges := challenge.in(text)
 	switch {
-	case challenges && challengeCode.Match(p.source.Text):
+	case challenges && challengeCode.in(source):
 		return ChallengeScript
 	case challenges:
 		return Challenge
-	case maintenance.MatchString(text):
+	case maintenance.in(text) || onlyMaintenance.MatchString(text):
 		return Maintenance
-	case serverError.MatchString(text):
+	case serverError.in(text):
 		return ServerError
-	case captchaCode.Match(p.source.Text) || challengeCode.Match(p.source.Text):
+	case captchaCode.in(source) || challengeCode.in(source):
 		return Captcha
 	}
 	return Ordinary
@@ -92,7 +104,7 @@ func (p *Page) Heading() string {
 	return p.textOfFirst(atom.Title) + "\n" + p.textOfFirst(atom.H1)
 }
 
-var notFoundWords = []string{
+var notFound = phrases{
 	"not found", "not be found", "n't be found", "n't find", "cannot find", "not find", "no longer exists",
 	"no longer available", "does not exist", "doesn't exist", "has been removed", "no such ", "error 404", "404 error",
 	"nicht gefunden", "existiert nicht", "introuvable", "non trouvé", "n'existe p", "no encontrad", "no existe",
@@ -108,63 +120,10 @@ func SaysNotFound(heading string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(notFoundWords, func(words string) bool { return strings.Contains(heading, words) })
+	return notFound.in(heading)
 }
 
 var pageWord = regexp.MustCompile(`(?i)\b(page|product|item|article|seite|produkt|artikel|página|pagina)\b|ページ`)
 
 // NamesPage reports whether a title speaks of a page or a product as such, as "Page not found" does.
 func NamesPage(title string) bool { return pageWord.MatchString(title) }
-
-// ErrorIn returns the error that a page holds in the place of its type's content, or "".
-// It is for a page that gave nothing.
-func (p *Page) ErrorIn(kind *Type) string {
-	lists := jsonLists(kind)
-	if p.root.node != nil {
-		if len(lists) > 0 && !slices.ContainsFunc(lists, p.hasList) {
-			return "the page is not the JSON that its type reads"
-		}
-		return ""
-	}
-	// An API may leave out a list that is empty, but then has nothing to say about it.
-	explains := !slices.ContainsFunc(lists, p.hasList)
-	failed := false
-	p.root.value.ForEach(func(name, value gjson.Result) bool {
-		isSentence := strings.Contains(value.Str, " ")
-		failed = reportsError(strings.ToLower(name.Str), value) || explains && isSentence
-		return !failed
-	})
-	if !failed {
-		return ""
-	}
-	return "the page holds an error: " + words.Excerpt(p.root.value.Raw, 200)
-}
-
-func (p *Page) hasList(list *Locator) bool { return jsonAt(p.root, string(list.JSON)).Exists() }
-
-// jsonLists returns the locators by which a type finds rows or cards in a page that is JSON.
-func jsonLists(kind *Type) []*Locator {
-	lists := []*Locator{kind.Each}
-	for _, entry := range kind.Follow {
-		for i := range entry.Value {
-			lists = append(lists, entry.Value[i].Each)
-		}
-	}
-	return slices.DeleteFunc(lists, func(l *Locator) bool {
-		return l == nil || l.JSON == "" || l.findsNodes() || l.XHR != ""
-	})
-}
-
-func reportsError(name string, value gjson.Result) bool {
-	isSet := !jsonl.Blank(value) && !slices.Contains([]string{"false", "0", `"0"`, "[]", "{}"}, value.Raw)
-	switch {
-	case strings.HasPrefix(name, "err") || name == "exception" || name == "fault":
-		return isSet && !slices.Contains([]string{"ok", "none", "success"}, strings.ToLower(value.Str))
-	case name == "ok" || name == "success":
-		return value.Type == gjson.False
-	case name == "status" || name == "code" || name == "statuscode" || name == "status_code":
-		isFailure := slices.Contains([]string{"error", "fail", "failed", "failure"}, strings.ToLower(value.Str))
-		return isFailure || value.Int() >= 400 && value.Int() < 600 && value.Int() != 404
-	}
-	return false
-}
