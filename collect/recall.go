@@ -42,7 +42,7 @@ func (w *worker) recall(a *attempt) error {
 	case v == nil:
 		return nil
 	case w.mode == offline:
-	case w.mode == retryFailed && isWhole(v) && !v.Emptied && !v.Carried:
+	case w.mode == retryFailed && isWhole(v) && !v.Carried:
 	case !w.isUnchanged(a, v):
 		return nil
 	}
@@ -50,7 +50,9 @@ func (w *worker) recall(a *attempt) error {
 	return w.reuse(a, v, w.previous)
 }
 
-func isWhole(v *journal.Visit) bool { return v.Outcome != journal.Failed && v.Stalled == "" }
+func isWhole(v *journal.Visit) bool {
+	return v.Outcome != journal.Failed && v.Stalled == "" && !v.Emptied
+}
 
 // resumes reports whether a visit of the unfinished crawl stands. Fresh credentials do not change its page.
 func (w *worker) resumes(a *attempt, v *journal.Visit) bool {
@@ -67,7 +69,7 @@ func (w *worker) wasAskedAlike(a *attempt, v *journal.Visit) bool {
 // isUnchanged reports whether skip_unchanged lets an earlier visit answer a task.
 func (w *worker) isUnchanged(a *attempt, v *journal.Visit) bool {
 	isRecent := time.Since(v.Time) < a.kind.config.SkipUnchanged.Std()
-	isSound := isWhole(v) && !v.Emptied && v.Unserved == nil
+	isSound := isWhole(v) && v.Unserved == nil
 	return w.wasAskedAlike(a, v) && a.task.Hint != "" && v.Hint == a.task.Hint && isRecent && isSound
 }
 
@@ -103,9 +105,6 @@ func (w *worker) reuse(a *attempt, stored *journal.Visit, from *journal.Journal)
 		if v = w.readAgain(a, stored, from); v == nil {
 			return nil
 		}
-	}
-	if from == w.previous && v == stored && w.mode == nightly {
-		v.Look = 0 // it has been compared with its own night's
 	}
 	v.Carried = false
 	a.visit = v

@@ -30,6 +30,7 @@ func (c *crawl) findMoreWork() bool {
 	if c.sampleLastPages() || c.retryUnserved() {
 		return true
 	}
+	c.doubtRepeats()
 	retired := c.retireRedirects()
 	condemned := c.condemnInterstitials()
 	if c.doubts != nil && !retired && !condemned {
@@ -61,6 +62,22 @@ func (c *crawl) retryUnserved() (queued bool) {
 	}
 	c.review.unserved = nil
 	return queued
+}
+
+// doubtRepeats takes a page that repeats another for an emptied one, if it had entries of its own last time.
+func (c *crawl) doubtRepeats() {
+	for _, t := range c.frontier.Repeats() {
+		v, earlier := c.read(t), c.previous.Recall(t.Key())
+		if v == nil || v.Repeat || v.Outcome != journal.Fetched || t.Type.IsSingle() {
+			continue
+		}
+		v.Repeat = true
+		if earlier.Known() != nil && (!earlier.Repeat || earlier.Emptied) {
+			v.Emptied = true
+			v.Withhold(earlier)
+		}
+		c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+	}
 }
 
 // retireRedirects makes dead pages of those that redirect to one of the crawl's lists.

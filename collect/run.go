@@ -110,7 +110,7 @@ func (p *Plan) collect(
 	if err != nil {
 		return err
 	}
-	w := worker{plan: p, mode: place.mode, evidence: &evidence{folder: options.Folder}}
+	w := worker{plan: p, mode: place.mode, accept: options.Accept, evidence: &evidence{folder: options.Folder}}
 	if w.previous, err = journal.Open(options.crawlFolder(lastCrawl)); err != nil {
 		return err
 	}

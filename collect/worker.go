@@ -27,6 +27,7 @@ type worker struct {
 	// current is the crawl in progress and previous the one before; either may be nil.
 	current, previous *journal.Journal
 	mode              crawlMode
+	accept            bool
 	evidence          *evidence
 }
 
@@ -135,6 +136,7 @@ func (w *worker) judge(a *attempt, c judge.Case) *journal.Visit {
 	c.HasPrevious = w.previous != nil
 	c.EarlierPage = func() *fetch.Page { return w.previous.Page(c.Earlier) }
 	c.Served = &a.kind.served
+	c.Accept = w.accept
 	c.Final = a.turn == nil || a.turn.Final
 	c.WantsScripts = a.kind.render == byAuto && a.method == viaHTTP
 	c.Scrolls = a.kind.config.Scrolls()

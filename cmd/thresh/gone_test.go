@@ -105,6 +105,28 @@ func TestAnInterstitialMakesNoNewItem(t *testing.T) {
 	n.night(0, "--accept").has("gone=2 new=0")
 }
 
+func TestAnInterstitialIsKnownOnePageAtATime(t *testing.T) {
+	n := shopNights(t, 10)
+	n.pages["/queue"] = "<h1>Warteraum</h1>"
+	n.pages["/item/1"] = "302 /queue"
+	n.night(75).has("new=0 gone=0 kept=1")
+	n.pages.setItems(`<h1>Anfrage 2b0f565d40e{n}</h1><i class="price">1</i>`, 2)
+	n.night(75)
+	n.pages.setItems(`<h1>Anfrage 2b0f565d40e{n}</h1><i class="price">1</i>`, 3)
+	n.night(75).has("changed=0 failed_pages=3")
+}
+
+func TestAPageThatNowRepeatsTheFirstIsAGap(t *testing.T) {
+	n := shopNights(t, 20)
+	for _, page := range []string{"302 /list/1", n.pages["/list/1"]} {
+		n.pages["/list/4"] = page
+		n.night(75).has("gone=0 gaps.0.cause=emptied")
+	}
+	n.age(13 * time.Hour)
+	n.night(0).has("gone=5")
+	n.night(0).has("gaps=[]")
+}
+
 func TestOrdinaryPagesAreNotCondemned(t *testing.T) {
 	site := pages{}.addList("list", through(1, 7)...)
 	titles := []string{"Access Denied", "Just a Moment...", "Verify you are human", "Under Maintenance", "Not Found"}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 )
 
 const pricedByRequest = `<h1>Product {n}</h1><i class="price">Loading</i><script>fetch("/beacon").catch(() => {})
@@ -46,8 +47,16 @@ func TestAFailedRequestBehindAClickIsAGap(t *testing.T) {
 	n.night(75).has("items=4 gaps.#=1")
 	fill()
 	n.night(0, "--retry-failed").has("items=8 gaps=[]")
-	site["/rows?p=4"] = `{"error": "database"}`
-	n.night(75).has("gone=0 gaps.#=1")
+	for _, answer := range []string{`{"error": "database"}`, "<h1>Oops</h1>", "[41, 4", "404 no"} {
+		site["/rows?p=4"] = answer
+		n.night(75).has("gone=0 kept=2 published=true gaps.#=1")
+	}
+	// A list may end in a 404.
+	n.age(13 * time.Hour)
+	n.night(0).has("gone=2")
+	n.night(0).has("gaps=[]")
+	fill()
+	n.night(0).has("new=2")
 
 	fill()
 	n.crawl(n.site, strings.Replace(rows, "button}", "button, max_steps: 2}", 1), "render: browser")

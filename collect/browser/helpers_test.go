@@ -107,5 +107,11 @@ func wantText(t *testing.T, page *fetch.Page, text string) {
 
 // failures lists a page's failed requests without their host.
 func failures(page *fetch.Page, origin string) string {
-	return strings.ReplaceAll(fmt.Sprint(page.Failed), strings.TrimPrefix(origin, "http://"), "")
+	var failed []string
+	for _, request := range page.Failed {
+		if !request.Odd {
+			failed = append(failed, fmt.Sprintf("{%s %s %v}", request.Kind, request.Cause, request.Stalled))
+		}
+	}
+	return strings.ReplaceAll(fmt.Sprint(failed), strings.TrimPrefix(origin, "http://"), "")
 }

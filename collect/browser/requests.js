@@ -69,6 +69,7 @@
       throw error;
     };
     const answered = response => {
+      if (entry) entry.html = /html/.test(response.headers.get('Content-Type'));
       end(entry, 'answered', response.status);
       entryOf.set(response, entry);
       return response;
@@ -80,10 +81,13 @@
     if (entry?.status !== 200 || response.bodyUsed) return json.apply(response, args);
     const failed = error => {
       if (error?.name === 'TypeError') end(entry, 'broken');
+      if (error?.name === 'SyntaxError' && response.headers.get('Content-Length') !== '0') end(entry, 'garbled');
       throw error;
     };
     const parsed = answer => {
+      entry.html = false; // whatever its type says
       if (quietly(() => isError(answer))) end(entry, 'error');
+      else end(entry, 'answered', 200);
       return answer;
     };
     return json.apply(response, args).then(parsed, failed);
@@ -94,13 +98,18 @@
     const text = xhr.response;
     return typeof text === 'string' && text.length <= SMALL_ANSWER && text.includes('"error') ? parse(text) : null;
   }
+  const textIn = xhr => typeof xhr.response === 'string' ? xhr.response : '';
+  const isCutShort = xhr => /json/.test(xhr.getResponseHeader('Content-Type'))
+    && /^\s*[{[]/.test(textIn(xhr)) && !/[}\]]\s*$/.test(textIn(xhr).slice(-64));
   // An XMLHttpRequest can be opened again, even from its own handlers, so its end is noted on that too.
   const calls = new WeakMap();
   function finish(xhr, outcome) {
     const call = calls.get(xhr);
     if (call?.entry?.outcome !== 'pending') return;
+    call.entry.html = /^\s*</.test(textIn(xhr));
     if (xhr.readyState !== XMLHttpRequest.DONE || xhr.status === 0) end(call.entry, outcome);
     else if (xhr.status === 200 && quietly(() => isError(answerOf(xhr)))) end(call.entry, 'error');
+    else if (xhr.status === 200 && isCutShort(xhr)) end(call.entry, 'garbled');
     else end(call.entry, 'answered', xhr.status);
   }
   const outcomes = { load: 'answered', error: 'broken', timeout: 'timeout', abort: 'aborted' };

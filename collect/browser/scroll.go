@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"maps"
 	"time"
 
 	"thresh/collect/extract"
@@ -44,6 +45,13 @@ func (h *harvest) add(view []byte, keys map[uint64]bool) (fresh, gap bool) {
 	}
 	h.views, h.bytes, h.latest, h.newest = append(h.views, view), h.bytes+len(view), keys, added
 	return true, gap
+}
+
+// ignoreNotice keeps a view's one new row, such as "No records found" after a failed request, from counting as new.
+func (h *harvest) ignoreNotice(keys map[uint64]bool) {
+	if len(keys)-shared(keys, h.seen) == 1 {
+		maps.Copy(h.seen, keys)
+	}
 }
 
 func shared(a, b map[uint64]bool) (count int) {
@@ -95,7 +103,11 @@ func (v *visit) scroll() error {
 		if err != nil {
 			return err
 		}
-		fresh, gap := h.add(view, v.keysOf(view))
+		keys := v.keysOf(view)
+		if v.log.stepWentWrong() {
+			h.ignoreNotice(keys)
+		}
+		fresh, gap := h.add(view, keys)
 		if fresh || answered {
 			v.log.markFruitful()
 		}

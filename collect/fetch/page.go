@@ -110,6 +110,8 @@ type FailedRequest struct {
 	Cause string `json:"cause"`
 	// Stalled means that scrolling or clicking for more made the request, and ended for want of it.
 	Stalled bool `json:"stalled,omitzero"`
+	// Odd means an answer that some pages get when all is well, such as a 404 at the end of a list.
+	Odd bool `json:"odd,omitzero"`
 }
 
 // Kind says what went wrong. The kinds that are failures appear in failed-pages.jsonl.

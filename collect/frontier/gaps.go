@@ -47,13 +47,13 @@ func gapIn(t *Task, v *journal.Visit) *Gap {
 		gap.Cause = v.Failure.Reason
 		gap.Message = v.Failure.Message
 		gap.neverWorked = v.Former == nil && v.FailedBefore
-		if v.FailedFor(journal.ReasonEmpty, journal.ReasonMaintenance) {
+		if v.FailedFor(journal.ReasonEmpty) {
 			gap.Kind = Hollow
 		}
 	case v.Emptied && v.Former != nil:
 		gap.Kind = Hollow
 		gap.Cause = "emptied"
-		gap.Message = "it lists nothing, but did last time; that is believed after 12 hours, or with --accept"
+		gap.Message = "it lists nothing of its own, but did last time; that is believed after 12 hours, or with --accept"
 		gap.former = &v.Former.Result
 	case v.Stalled != "":
 		gap.Cause = journal.ReasonRequest

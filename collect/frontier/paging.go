@@ -134,6 +134,16 @@ func leaveFruitless(tasks []*Task) {
 	}
 }
 
+// Repeats returns the pages that equal an earlier page of their list.
+func (f *Frontier) Repeats() (tasks []*Task) {
+	for _, t := range f.all {
+		if t.paging.repeats > 0 {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
 func (t *Task) isRepeat() bool {
 	earlier := t.paging.previous
 	for steps := 0; earlier != nil && steps < longestLoop; steps++ {

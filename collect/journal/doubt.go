@@ -32,6 +32,10 @@ type Doubt struct {
 	// Look names a page that may be standing in for the real one, and Was the item that it replaced.
 	Look uint64 `json:"look,omitzero"`
 	Was  uint64 `json:"was,omitzero"`
+	// Displaced means that it redirects to a page with another title and fewer fields.
+	Displaced bool `json:"displaced,omitzero"`
+	// Repeat marks a page of a list that equals an earlier one.
+	Repeat bool `json:"repeat,omitzero"`
 }
 
 // Known returns what the page gave when it was last believed. It is nil if that was nothing.
@@ -50,6 +54,9 @@ func (v *Visit) Known() *Content {
 // Withhold makes the visit keep what an earlier one knew, and dates the present state.
 func (v *Visit) Withhold(earlier *Visit) {
 	v.Former = earlier.Known()
+	if v.Stalled != "" && earlier != nil && earlier.Stalled != "" {
+		v.Former = earlier.Former // part of a list is no standard for it
+	}
 	v.FailedBefore = earlier != nil && earlier.Outcome == Failed
 	v.RefusedBefore = earlier.FailedFor(ReasonRefused)
 	v.Since = v.Time

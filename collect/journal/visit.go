@@ -87,6 +87,8 @@ type Content struct {
 	Format string `json:"format,omitempty"`
 	// Served lists the kinds of its own requests that succeeded.
 	Served []string `json:"served,omitempty"`
+	// Odd lists those that had an odd answer to no harm.
+	Odd []string `json:"odd,omitempty"`
 }
 
 // Copy is what decides whether a later crawl can reuse a visit.

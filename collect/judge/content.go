@@ -80,7 +80,10 @@ func (t *trial) sign() extract.Sign {
 func (t *trial) judgeContent() {
 	v := t.visit
 	mayBeGone := t.Type.IsSingle() && !t.Required
+	// An app may show "not found" for any request that fails, so those come first.
+	t.judgeRequests()
 	switch {
+	case v.Outcome == journal.Failed:
 	case t.known != nil && t.known.Format != "" && t.known.Format != v.Format:
 		v.Fail(journal.ReasonNotPage, t.status, "it was "+t.known.Format+" and is now "+v.Format)
 	case mayBeGone && t.isSoft404():
@@ -92,8 +95,6 @@ func (t *trial) judgeContent() {
 		v.Outcome = journal.Dead
 	case v.IsEmpty() && t.parsed.ErrorIn(t.Type) != "":
 		t.failForNow(journal.ReasonErrorPage, t.parsed.ErrorIn(t.Type))
-	default:
-		t.judgeRequests()
 	}
 	if v.Outcome == journal.Fetched {
 		t.judgeLook()

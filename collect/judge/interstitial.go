@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
@@ -15,7 +16,7 @@ import (
 // pages that had distinct items now give one and the same page. A visit that could be one of
 // those gets a Look, and the crawl's end compares the looks.
 
-const standsIn = "it gives the same page as other addresses do, in the place of its own"
+const standsIn = "another page stands in its place, as a maintenance page or a waiting room does"
 
 // judgeLook names the look of a page that no longer resembles what it was.
 func (t *trial) judgeLook() {
@@ -28,6 +29,10 @@ func (t *trial) judgeLook() {
 	wasInterstitial := t.Earlier != nil && t.Earlier.Look != 0 && t.Earlier.Outcome != journal.Fetched
 	switch {
 	case former != nil && !t.isReplaced(former, item):
+		// An interstitial may take one page tonight and another tomorrow.
+		if t.Earlier.Outcome == journal.Fetched && t.Earlier.Was != 0 {
+			v.Look, v.Was = t.Earlier.Look, t.Earlier.Was
+		}
 		return
 	case former != nil:
 		v.Was = t.hashOwnValues(former)
@@ -39,7 +44,7 @@ func (t *trial) judgeLook() {
 	wording := t.parsed.Wording()
 	v.Look = wording + t.hashOwnValues(item)
 	if title := t.Type.TitleOf(item); title != "" && !t.keepsTitle() {
-		v.Look = xxh3.HashStringSeed(title, wording)
+		v.Look = xxh3.HashStringSeed(withoutRequestIDs(title), wording)
 	}
 	switch {
 	case wasInterstitial && v.Look == t.Earlier.Look && t.Earlier.Outcome == journal.Dead:
@@ -48,8 +53,30 @@ func (t *trial) judgeLook() {
 	case wasInterstitial && v.Look == t.Earlier.Look:
 		v.Fail(journal.ReasonInterstitial, t.status, standsIn)
 	case former != nil && t.hadWording(wording):
-		v.Look = 0 // only its numbers have changed
+		v.Look, v.Was = 0, 0 // only its numbers have changed
+	case former != nil && v.Final != "" && v.Final != t.known.Final:
+		v.Displaced = !t.keepsTitle() && t.lostField(former, item)
 	}
+}
+
+func withoutRequestIDs(title string) string {
+	const shortestID = 8
+	isID := func(word string) bool { return len(word) >= shortestID && strings.ContainsAny(word, "0123456789") }
+	words := slices.DeleteFunc(strings.Fields(title), isID)
+	if len(words) == 0 {
+		return title
+	}
+	return strings.Join(words, " ")
+}
+
+func (t *trial) lostField(former, item []byte) bool {
+	names, values := t.Type.OwnValues(former)
+	for i, name := range names {
+		if !jsonl.Blank(values[i]) && jsonl.Blank(jsonl.View(item).Get(gjson.Escape(name))) {
+			return true
+		}
+	}
+	return false
 }
 
 // isReplaced reports whether an item has another title, or other values in most of its fields.
@@ -109,7 +136,7 @@ func (l *Looks) Add(v *journal.Visit) {
 	first, known := l.replaced[v.Look]
 	switch {
 	case v.Look == 0:
-	case v.Outcome != journal.Fetched && !v.FailedFor(journal.ReasonEmpty):
+	case v.Displaced || v.Outcome != journal.Fetched && !v.FailedFor(journal.ReasonEmpty):
 		l.standsIn[v.Look] = true
 	case v.Was == 0:
 	case !known:

@@ -32,6 +32,8 @@ type Case struct {
 	Served *Served
 	// Final means that a failure will not be tried again.
 	Final bool
+	// Accept means that the user believes the site.
+	Accept bool
 	// More is the scroll.more of a type that Scrolls, or "".
 	Scrolls bool
 	More    string
@@ -197,7 +199,7 @@ func (t *trial) judgeError(err *fetch.Error) {
 func (t *trial) protect() {
 	v := t.visit
 	v.Emptied = t.isEmptied()
-	if v.Emptied || v.Outcome == journal.Failed || v.Outcome == journal.Disallowed {
+	if v.Emptied || v.Stalled != "" || v.Outcome == journal.Failed || v.Outcome == journal.Disallowed {
 		v.Withhold(t.Earlier)
 	}
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"thresh/collect/fetch"
 	"thresh/collect/journal"
+	"thresh/collect/urls"
 )
 
 // Served is the kinds of request that have succeeded for one type of page. Only
@@ -35,31 +37,63 @@ func (t *trial) judgeRequests() {
 	if t.known != nil {
 		t.Served.Add(t.known.Served)
 	}
-	var failed *fetch.FailedRequest
-	for i, request := range t.Page.Failed {
-		switch {
-		case request.Stalled || failed == nil && t.Served.Has(request.Kind):
-			failed = &t.Page.Failed[i]
-		case !t.Served.Has(request.Kind):
-			v.Unserved = append(v.Unserved, request.Kind)
-		}
-	}
-	if failed == nil {
+	failed := t.failedRequests()
+	if len(failed) == 0 {
 		return
 	}
 	v.Unserved = nil
-	if !slices.Contains(v.Served, failed.Kind) && t.Served.Has(failed.Kind) {
-		v.Served = append(slices.Clone(v.Served), failed.Kind) // the next crawl must know it too
+	first := failed[0]
+	if !slices.Contains(v.Served, first.Kind) && t.Served.Has(first.Kind) {
+		v.Served = append(slices.Clone(v.Served), first.Kind) // the next crawl must know it too
 	}
-	message := fmt.Sprintf("its own request %s failed: %s", failed.Kind, failed.Cause)
-	wasWhole := t.known != nil && t.Earlier.Stalled == ""
+	message := fmt.Sprintf("its own request %s failed: %s", first.Kind, first.Cause)
+	wasWhole := t.known != nil && (t.Earlier.Stalled == "" || t.Earlier.Former != nil)
 	unchanged := wasWhole && maps.Equal(KeysOf(&t.known.Result), KeysOf(&v.Result))
+	onlyStalled := !slices.ContainsFunc(failed, func(r fetch.FailedRequest) bool { return !r.Stalled })
 	switch {
-	case unchanged && !failed.Stalled:
-	case t.Final && t.Scrolls && !t.Type.IsSingle() && (unchanged || !wasWhole) && !v.IsEmpty():
-		// The rows so far overwrite nothing that was better.
+	case unchanged && (!first.Stalled || first.Odd):
+	case t.Final && t.Scrolls && !t.Type.IsSingle() && (onlyStalled || !wasWhole) && t.countEntries(&v.Result) > 1:
+		// The rows so far came of requests that succeeded, or overwrite nothing.
 		v.Stalled = message
 	default:
 		t.failForNow(journal.ReasonRequest, message)
 	}
+}
+
+// failedRequests returns the page's failed requests that count, gravest first, and notes the others in the visit.
+func (t *trial) failedRequests() (failed []fetch.FailedRequest) {
+	v := t.visit
+	for _, request := range t.Page.Failed {
+		switch {
+		case request.Odd && t.isNewlyOdd(request):
+			failed = append(failed, request)
+		case request.Odd:
+			v.Odd = append(v.Odd, request.Kind)
+		case request.Stalled || t.Served.Has(request.Kind) || t.lacksRowsFor(request):
+			failed = append(failed, request)
+		default:
+			v.Unserved = append(v.Unserved, request.Kind)
+		}
+	}
+	return failed
+}
+
+// isNewlyOdd reports whether a request that gave this page data last time has had an odd answer.
+func (t *trial) isNewlyOdd(request fetch.FailedRequest) bool {
+	if t.known == nil || t.Accept {
+		return false
+	}
+	// A list may really have got shorter.
+	if request.Stalled && !t.Earlier.Since.IsZero() && t.Time.Sub(t.Earlier.Since) >= journal.OneNight {
+		return false
+	}
+	return slices.Contains(t.known.Served, request.Kind) && !slices.Contains(t.known.Odd, request.Kind)
+}
+
+// lacksRowsFor reports whether a start that scrolls has at most a notice to show for the only request that it made.
+func (t *trial) lacksRowsFor(request fetch.FailedRequest) bool {
+	isOnlyRequest := len(t.Page.Served) == 0 && len(t.Page.Failed) == 1
+	isOwnHost := strings.Contains(request.Kind, " "+urls.Host(t.Page.URL)+"/")
+	return t.Required && t.Scrolls && isOnlyRequest && isOwnHost && t.countEntries(&t.visit.Result) <= 1 &&
+		!t.Type.IsSingle()
 }

@@ -69,7 +69,7 @@ func (a *absence) addPage(stop frontier.Stop, v *journal.Visit) {
 
 func (a *absence) addFailure(stop frontier.Stop, v *journal.Visit) {
 	why := notFetched
-	if v.FailedFor(journal.ReasonEmpty, journal.ReasonMaintenance) {
+	if v.FailedFor(journal.ReasonEmpty) {
 		why = pageEmpty
 	}
 	a.hold(why, nameOfURL(v.URL), nameOfURL(v.Address()))

@@ -88,8 +88,12 @@ func (s *Snapshot) CheckHealth(health Health) error {
 		problems = append(problems, fmt.Sprintf("no items from %s, against %s on earlier good nights%s",
 			words.Count(s.Summary.Pages, "page"), words.Number(usual.Items), s.clues()))
 	case float64(count) < float64(usual.Items)*itemShare:
+		noun := "item"
+		if s.unlisted > 0 {
+			noun = "listed item"
+		}
 		problems = append(problems, fmt.Sprintf("%s against %s on earlier good nights%s",
-			words.Count(count, "item"), words.Number(usual.Items), s.clues()))
+			words.Count(count, noun), words.Number(usual.Items), s.clues()))
 	}
 	renamed, err := s.countRenamed(before)
 	if err != nil {
