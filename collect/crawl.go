@@ -47,6 +47,7 @@ func newCrawl(w worker, options Options, summary *pipeline.CollectSummary) *craw
 		frontier: w.plan.newFrontier(options.Limit),
 		hosts:    w.plan.newHosts(options.Accept),
 		samplers: samplers{},
+		review:   newReview(),
 		width:    width,
 		work:     make(chan *attempt, width),
 		returned: make(chan *attempt, width),
@@ -240,7 +241,7 @@ func (c *crawl) record(a *attempt) {
 	if v.Failure != nil {
 		c.failures[t] = v.Failure
 	}
-	a.kind.served.Add(v.Served)
+	a.kind.served.Add(t.URL, v.Served)
 	c.review.note(t, v)
 	if v.Unchecked && a.kind.render == byAuto && c.mode == nightly && c.samplers.of(a.kind).takeOnTrust(t) {
 		c.hosts.Add(t)

@@ -14,6 +14,12 @@ type review struct {
 	// suspects may be interstitials, and unserved have had a request fail of a kind not known to work.
 	suspects, unserved []*frontier.Task
 	retried            map[*frontier.Task]bool
+	// failuresOf counts the pages on which each such kind has failed.
+	failuresOf map[string]int
+}
+
+func newReview() review {
+	return review{retried: map[*frontier.Task]bool{}, failuresOf: map[string]int{}}
 }
 
 func (r *review) note(t *frontier.Task, v *journal.Visit) {
@@ -22,6 +28,9 @@ func (r *review) note(t *frontier.Task, v *journal.Visit) {
 	}
 	if v.Unserved != nil && !r.retried[t] {
 		r.unserved = append(r.unserved, t)
+		for _, kind := range v.Unserved {
+			r.failuresOf[kind]++
+		}
 	}
 }
 
@@ -49,12 +58,17 @@ func (c *crawl) read(t *frontier.Task) *journal.Visit {
 
 // retryUnserved fetches again the pages whose failed request has since turned out to be one that can succeed.
 func (c *crawl) retryUnserved() (queued bool) {
-	if c.review.retried == nil {
-		c.review.retried = map[*frontier.Task]bool{}
-	}
 	for _, t := range c.review.unserved {
-		v := c.read(t)
-		if v != nil && c.mode != offline && slices.ContainsFunc(v.Unserved, c.kindOf(t).served.Has) {
+		v, served := c.read(t), &c.kindOf(t).served
+		if v == nil || c.mode == offline {
+			continue
+		}
+		// A beacon fails on every page, and a request for one page's data on that alone.
+		canSucceed := slices.DeleteFunc(v.Unserved, func(kind string) bool {
+			return !served.Has(kind) && (c.review.failuresOf[kind] > 1 || !served.HasSiblings(kind))
+		})
+		if len(canSucceed) > 0 {
+			served.Add(t.URL, canSucceed)
 			c.review.retried[t] = true
 			c.hosts.Add(t)
 			queued = true

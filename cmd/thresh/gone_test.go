@@ -52,13 +52,14 @@ func TestARemovedItemMakesNoOtherItem(t *testing.T) {
 		"a redirect to a list":      "302 /list/3",
 		"a redirect to its folder":  "302 /item/",
 		"a redirect to a new list":  "302 /similar",
+		"a redirect to a language":  "302 /en/",
 		"a soft 404":                `<h1>Page not found</h1><i class="price">50</i>`,
 		"a soft 404 in German":      `<title>Shop</title><h1>Seite nicht gefunden</h1><i class="price">50</i>`,
 		"a refresh to the homepage": `<meta http-equiv="refresh" content="0; url=/"><h1>Redirecting</h1>`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := shopNights(t, 15)
-			for _, path := range []string{"/", "/item/", "/list/3"} {
+			for _, path := range []string{"/", "/en/", "/item/", "/list/3"} {
 				n.pages[path] += `<h1>Welcome</h1><i class="price">9</i>`
 			}
 			n.pages["/similar"] = n.pages["/list/1"] + "<h1>Similar</h1>"
@@ -125,6 +126,41 @@ func TestAPageThatNowRepeatsTheFirstIsAGap(t *testing.T) {
 	n.age(13 * time.Hour)
 	n.night(0).has("gone=5")
 	n.night(0).has("gaps=[]")
+}
+
+func TestAListThatShowsAnotherPagesCardsIsAGap(t *testing.T) {
+	const featured = `<h1>Huolto</h1><p class="card"><a href="/item/1"></a></p>`
+	for cause, page := range map[string]string{"emptied": "302 /", "interstitial": featured} {
+		t.Run(cause, func(t *testing.T) {
+			site := pages{"/": featured}.addList("list", through(1, 20)...)
+			n := newNights(t, site, shopPages, "start: SITE/list/{1..4}")
+			n.night(0)
+			site["/list/3"], site["/list/4"] = page, page
+			for range 2 {
+				n.night(75).has("gone=0 gaps.#=2 gaps.0.cause=" + cause)
+			}
+		})
+	}
+}
+
+func TestAGapProtectsAListWhoseAddressChangesEachNight(t *testing.T) {
+	site := pages{}.addList("a", 1, 2).addList("b", 3, 4)
+	n := newNights(t, site, "\n    home: {follow: {list: a}}"+shopPages, "start: SITE/", "retries: 0")
+	for night, exit := range []int{0, 75, 75, 75} {
+		site["/"] = fmt.Sprintf(`<a href="/a/1?s=%d"></a><a href="/b/1?s=%[1]d"></a>`, night)
+		site[fmt.Sprint("/a/1?s=", night)] = site["/a/1"]
+		site[fmt.Sprint("/b/1?s=", night)] = map[int]string{0: site["/b/1"], 75: "503 down"}[exit]
+		n.night(exit).has("gone=0 items=4")
+	}
+}
+
+func TestAnItemKeepsTheCardOfAListThatFailed(t *testing.T) {
+	site := pages{"/": `<b><a href="/item/1"></a></b><li><a href="/list/1">Desks</a>`}.addList("list", 1, 2)
+	const home = "\n    home: {follow: {item: b a, list: {css: li a, fields: {category: {}}}}}"
+	n := newNights(t, site, home+shopPages, "start: SITE/")
+	n.night(0)
+	site["/list/1"] = "503 down"
+	n.night(75).has("unchanged=2")
 }
 
 func TestOrdinaryPagesAreNotCondemned(t *testing.T) {

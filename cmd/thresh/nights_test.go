@@ -114,10 +114,9 @@ func TestALimitMarksNothingGone(t *testing.T) {
 func TestAnUnhealthyNightIsNotPublished(t *testing.T) {
 	p, site, first := firstNight(t, 50)
 	for said, night := range map[string]shop{
-		"20 listed items against 50": {count: 50, fault: answering(200, "<h1>Hetkinen</h1>", only("list", 3))},
-		"24 items against 50":        {count: 24},
-		"no items":                   {count: 0},
-		"every field empty":          {count: 50, fault: answering(200, "<p>new design</p>", only("item"))},
+		"24 items against 50": {count: 24},
+		"no items":            {count: 0},
+		"every field empty":   {count: 50, fault: answering(200, "<p>new design</p>", only("item"))},
 	} {
 		site.set(night.handle)
 		p.collect(65).has("published=false stopped=health").says(said)

@@ -23,6 +23,12 @@ func TestListsAreReadToTheirEnd(t *testing.T) {
 			strings.ReplaceAll(soldOut[path], "card", "out")
 	}
 
+	alike := pages{}.addList("list", through(1, 40)...)
+	for page := 2; page < 8; page++ {
+		const promotion = `<p class="card"><a href="/item/1">top</a></p><a class="next" href="/list/%d">next</a>`
+		alike[fmt.Sprint("/list/", page)] = fmt.Sprintf(promotion, page+1)
+	}
+
 	for name, c := range map[string]struct {
 		pages    pages
 		settings []string
@@ -31,6 +37,7 @@ func TestListsAreReadToTheirEnd(t *testing.T) {
 		"a deep tree":       {tree, nil, 3},
 		"overlapping lists": {overlapping, []string{"start: [SITE/list/1, SITE/all/1]", "concurrency: 1"}, 302},
 		"sold-out pages":    {soldOut, nil, 10},
+		"pages all alike":   {alike, nil, 10},
 		"filtered pages":    {pages{}.addList("list", through(1, 300)...), []string{"include: list|item/300"}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -88,6 +95,18 @@ func TestEndlessLinksEnd(t *testing.T) {
 			atMost(t, "requests", site.calls(), 400)
 		})
 	}
+	t.Run("session ids among related items", func(t *testing.T) {
+		p := parallel(t)
+		site := serve(t, func(x *exchange) {
+			x.page("<h1>%s</h1>", x.path)
+			for number := 1; number <= 5; number++ {
+				fmt.Fprintf(x, `<a href="/list/%d?s=%d"></a>`, number, x.number)
+			}
+		})
+		p.crawl(site, anyPage+"      id: title\n")
+		p.collect(0).has("items=5")
+		atMost(t, "requests", site.calls(), 30)
+	})
 	t.Run("sitemap indexes", func(t *testing.T) {
 		p := parallel(t)
 		site := serve(t, func(x *exchange) {

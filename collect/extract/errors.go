@@ -21,20 +21,59 @@ func (p *Page) ErrorIn(kind *Type) string {
 		return ""
 	}
 	// An API may leave out a list that is empty, but then has nothing to say about it.
-	explains := !slices.ContainsFunc(lists, p.hasList)
-	failed := false
-	p.root.value.ForEach(func(name, value gjson.Result) bool {
+	lacksList := !slices.ContainsFunc(lists, p.hasList)
+	explains := func(name string, value gjson.Result) bool {
+		isRemark := slices.Contains([]string{"message", "msg", "detail", "reason"}, name) && value.Str != ""
 		isSentence := strings.Contains(value.Str, " ")
-		failed = reportsError(strings.ToLower(name.Str), value) || explains && isSentence
-		return !failed
-	})
-	if !failed {
+		return (isRemark || isSentence) && trouble.in(strings.ToLower(value.Str)) ||
+			lacksList && (isSentence || isRemark && !isAllWell(value))
+	}
+	if !hasMember(p.root.value, explains) && !hasMember(p.root.value, holdsError) {
 		return ""
 	}
+	return p.describeError()
+}
+
+// ErrorBeside returns the error that a JSON page reports beside what it gave, or "".
+func (p *Page) ErrorBeside() string {
+	isError := func(name string, value gjson.Result) bool {
+		return strings.HasPrefix(name, "error") && reportsError(name, value)
+	}
+	if p.root.node != nil || !hasMember(p.root.value, isError) {
+		return ""
+	}
+	return p.describeError()
+}
+
+func (p *Page) describeError() string {
 	return "the page holds an error: " + words.Excerpt(p.root.value.Raw, 200)
 }
 
-func (p *Page) hasList(list *Locator) bool { return jsonAt(p.root, string(list.JSON)).Exists() }
+var trouble = phrases{
+	"rate limit", "exceed", "throttl", "quota", "too many", "try again", "unavailable", "timed out", "timeout", "error",
+	"fail", "denied", "unauthor", "forbidden",
+}
+
+func hasMember(object gjson.Result, test func(name string, value gjson.Result) bool) (found bool) {
+	object.ForEach(func(name, value gjson.Result) bool {
+		found = object.IsObject() && test(strings.ToLower(name.Str), value)
+		return !found && object.IsObject()
+	})
+	return found
+}
+
+// holdsError looks in a member, and in its own members, as in meta.error.
+func holdsError(name string, value gjson.Result) bool {
+	return reportsError(name, value) || hasMember(value, reportsError)
+}
+
+func isAllWell(value gjson.Result) bool {
+	return slices.Contains([]string{"ok", "none", "success"}, strings.ToLower(value.Str))
+}
+
+func (p *Page) hasList(list *Locator) bool {
+	return jsonAt(p.root, string(list.JSON)).Type != gjson.Null
+}
 
 // jsonLists returns the locators by which a type finds rows or cards in a page that is JSON.
 func jsonLists(kind *Type) []*Locator {
@@ -53,7 +92,7 @@ func reportsError(name string, value gjson.Result) bool {
 	isSet := !jsonl.Blank(value) && !slices.Contains([]string{"false", "0", `"0"`, "[]", "{}"}, value.Raw)
 	switch {
 	case strings.HasPrefix(name, "err") || name == "exception" || name == "fault":
-		return isSet && !slices.Contains([]string{"ok", "none", "success"}, strings.ToLower(value.Str))
+		return isSet && !isAllWell(value)
 	case name == "ok" || name == "success":
 		return value.Type == gjson.False
 	case name == "status" || name == "code" || name == "statuscode" || name == "status_code":

@@ -14,6 +14,16 @@ import (
 // datum is a text that is assigned, or a number other than 0. A text that is passed to a function may be a selector.
 var datum = regexp.MustCompile(`[:=]\s*("(?:[^"\\]|\\.)+"|'(?:[^'\\]|\\.)+')|\d*[1-9][\d.]*`)
 
+var writesText = phrases{"textContent", "innerHTML", "innerText", "document.write", ".text(", ".html("}
+
+// withoutData returns a script's code alone, unless it writes to the page, where its data may be a field's value.
+func withoutData(script string) string {
+	if writesText.in(script) {
+		return script
+	}
+	return datum.ReplaceAllString(script, "1")
+}
+
 // Scripts names the code that the page runs. Pages that differ only in their scripts' data have the same name.
 func (p *Page) Scripts() (sum uint64) {
 	if p.root.node == nil {
@@ -21,7 +31,7 @@ func (p *Page) Scripts() (sum uint64) {
 	}
 	descend(p.root.node, func(n *html.Node) bool {
 		if onload, has := dom.Attr(n, "onload"); has {
-			sum = xxh3.HashStringSeed(datum.ReplaceAllString(onload, "1"), sum)
+			sum = xxh3.HashStringSeed(withoutData(onload), sum)
 		}
 		if n.DataAtom != atom.Script {
 			return true
@@ -30,7 +40,7 @@ func (p *Page) Scripts() (sum uint64) {
 		code, _ := dom.Attr(n, "src")
 		code, _, _ = strings.Cut(code, "?")
 		if n.FirstChild != nil && !strings.Contains(kind, "json") {
-			code += datum.ReplaceAllString(n.FirstChild.Data, "1")
+			code += withoutData(n.FirstChild.Data)
 		}
 		sum = xxh3.HashStringSeed(code, sum+1)
 		return true

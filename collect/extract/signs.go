@@ -55,33 +55,49 @@ var (
 	}
 	challengeCode   = phrases{"cf-chl", "cf_chl", "challenge-form"}
 	captchaCode     = phrases{"captcha", "cf-turnstile", "challenge-platform"}
-	onlyMaintenance = regexp.MustCompile(`^( +(site )?maintenance)+$`)
+	onlyMaintenance = regexp.MustCompile(`^(\s+(site )?maintenance)+\s*$`)
 )
 
-// Sign looks for the marks of a page that stands in for the real one. Such pages are short.
-func (p *Page) Sign() Sign {
+// ShortText returns the title and text of a short page, as those that stand in for others are, and else "".
+func (p *Page) ShortText() string {
 	const longest = 1000
 	if p.root.node == nil {
-		return Ordinary
+		return ""
 	}
 	text := dom.TextUpTo(p.root.node, longest)
 	if len(text) > longest {
+		return ""
+	}
+	return p.textOfFirst(atom.Title) + " " + text
+}
+
+// Sign looks for the marks of a page that stands in for the real one.
+func (p *Page) Sign() Sign {
+	text := p.ShortText()
+	if text == "" {
 		return Ordinary
 	}
-	text = strings.ToLower(" " + p.textOfFirst(atom.Title) + " " + text)
 	source := unsafe.String(unsafe.SliceData(p.source.Text), len(p.source.Text))
-	challenges := challenge.in(text)
+	sign := SignIn(text)
 	switch {
-	case challenges && challengeCode.in(source):
+	case sign == Challenge && challengeCode.in(source):
 		return ChallengeScript
-	case challenges:
+	case sign == Ordinary && (captchaCode.in(source) || challengeCode.in(source)):
+		return Captcha
+	}
+	return sign
+}
+
+// SignIn returns what some words say.
+func SignIn(text string) Sign {
+	text = strings.ToLower(" " + text)
+	switch {
+	case challenge.in(text):
 		return Challenge
 	case maintenance.in(text) || onlyMaintenance.MatchString(text):
 		return Maintenance
 	case serverError.in(text):
 		return ServerError
-	case captchaCode.in(source) || challengeCode.in(source):
-		return Captcha
 	}
 	return Ordinary
 }

@@ -76,6 +76,19 @@ func (t *Task) Key() journal.Key {
 // Visited reports whether the task has a visit.
 func (t *Task) Visited() bool { return t.Line.Length > 0 }
 
+// Parent returns the page that first linked to the task, or nil.
+func (t *Task) Parent() *Task { return t.parent }
+
+// CameFrom reports whether an address is the task's own, or that of a page on the way to it.
+func (t *Task) CameFrom(address string) bool {
+	for page := t; page != nil; page = page.parent {
+		if page.URL == address {
+			return true
+		}
+	}
+	return false
+}
+
 // Frontier holds the tasks of one crawl, each once.
 type Frontier struct {
 	config Config
@@ -215,10 +228,11 @@ func (f *Frontier) Follow(t *Task, v *journal.Visit) []*Task {
 		return f.takeOpened()
 	}
 	var next []*Task
+	isCopy := f.isCopy(t, v)
 	for _, link := range v.Links {
 		target := f.link(t, link)
 		switch {
-		case target == nil || target.open:
+		case target == nil || target.open || isCopy && !f.leadsOnFromCopy(t, target, v):
 		case isPaging(t, target):
 			next = append(next, target)
 		default:

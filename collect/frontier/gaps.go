@@ -16,10 +16,8 @@ const (
 	// OwnLimit is one that the user set.
 	OwnLimit GapKind = iota
 	DefaultLimit
-	// Unread is a list that failed, or that we may not read.
+	// Unread is a list that failed, that came without what it had, or that we may not read.
 	Unread
-	// Hollow is a list that came, but without what it had. Its items count against the crawl's health.
-	Hollow
 )
 
 const causeDepth = "max_depth"
@@ -47,17 +45,16 @@ func gapIn(t *Task, v *journal.Visit) *Gap {
 		gap.Cause = v.Failure.Reason
 		gap.Message = v.Failure.Message
 		gap.neverWorked = v.Former == nil && v.FailedBefore
-		if v.FailedFor(journal.ReasonEmpty) {
-			gap.Kind = Hollow
-		}
 	case v.Emptied && v.Former != nil:
-		gap.Kind = Hollow
 		gap.Cause = "emptied"
 		gap.Message = "it lists nothing of its own, but did last time; that is believed after 12 hours, or with --accept"
 		gap.former = &v.Former.Result
 	case v.Stalled != "":
 		gap.Cause = journal.ReasonRequest
 		gap.Message = v.Stalled
+		if v.Format == "json" {
+			gap.Cause = journal.ReasonErrorPage
+		}
 	case v.Truncated:
 		gap.Kind, gap.Cause, gap.Message = scrollLimit(t, v)
 	case v.Outcome == journal.Disallowed && (t.Sitemap || !t.Type.IsSingle() || hadLinks):
@@ -99,7 +96,7 @@ func (f *Frontier) Gaps() (gaps []*Gap) {
 
 // onlyShrank reports whether all that an emptied page had is now on other pages, as when a list gets shorter.
 func (f *Frontier) onlyShrank(gap *Gap) bool {
-	if gap.former == nil {
+	if gap.former == nil || gap.former.IsEmpty() {
 		return false
 	}
 	unseen := func(key uint64) bool { return f.memory.seen[sighting{nil, key}] == nil }
@@ -110,6 +107,9 @@ func (f *Frontier) onlyShrank(gap *Gap) bool {
 	return !slices.ContainsFunc(contentKeys(gap.Task, gap.former), unseen) &&
 		!slices.ContainsFunc(gap.former.Links, unreached)
 }
+
+// MayHaveMoved reports whether the gap may be a list that the previous crawl had under another address.
+func (g *Gap) MayHaveMoved() bool { return g.Kind == Unread && !g.neverWorked }
 
 // ListsOf returns the pages of the lists that have the gaps. Items slide between
 // a list's pages, so whatever any of them had may now lie in the gap.

@@ -29,6 +29,8 @@ type paging struct {
 	// list is the first page of the list, and previous the page whose paging led here.
 	list, previous *Task
 	content        uint64
+	// hadNews means that it had something new to its list.
+	hadNews bool
 	// repeats and empties count the pages in a row, up to this one, that were so.
 	repeats, empties int
 
@@ -55,6 +57,9 @@ type pagingMemory struct {
 	// seen holds the page that first had each thing.
 	seen      map[sighting]*Task
 	fruitless int
+	// places holds the addresses, less their queries, of the first placed of the frontier's tasks.
+	places map[string]*Task
+	placed int
 }
 
 // see notes a thing on a page, and reports whether no other page of that list had it before.
@@ -108,8 +113,13 @@ func (f *Frontier) turnPage(t *Task, v *journal.Visit, next []*Task) {
 	if newToCrawl {
 		f.memory.fruitless = 0
 	}
-	t.countRuns(len(keys) > 0, newToList || len(next) > 1 || v.BareCards > 0 && !t.isRepeat())
+	t.paging.hadNews = newToList
+	t.countRuns(newToList || len(next) > 1 || v.BareCards > 0 && t.original() == nil)
 	joinList(t, v, next)
+	// Rows whose ids the list has had, under several new links, are the list again under another session id.
+	if t.Type.Each != nil && t.Type.ID != nil && len(keys) > 0 && !newToList && len(next) > 1 {
+		next = slices.DeleteFunc(next, func(page *Task) bool { return page.paging.list == t.paging.list })
+	}
 	switch {
 	case t.paging.repeats >= mostRepeats || t.paging.empties >= mostEmpty:
 	case f.memory.fruitless >= mostFruitless && f.config.MaxPages == 0:
@@ -144,24 +154,26 @@ func (f *Frontier) Repeats() (tasks []*Task) {
 	return tasks
 }
 
-func (t *Task) isRepeat() bool {
+// original returns the first of the pages before this one that it equals, or nil.
+func (t *Task) original() (first *Task) {
 	earlier := t.paging.previous
 	for steps := 0; earlier != nil && steps < longestLoop; steps++ {
 		if earlier.paging.content == t.paging.content {
-			return true
+			first = earlier
 		}
 		earlier = earlier.paging.previous
 	}
-	return false
+	return first
 }
 
-func (t *Task) countRuns(hasContent, progressed bool) {
+func (t *Task) countRuns(progressed bool) {
 	var before paging
 	if t.paging.previous != nil {
 		before = t.paging.previous.paging
 	}
 	t.paging.repeats = 0
-	if hasContent && t.isRepeat() {
+	// Sold-out pages may all be alike, but then the first of them had nothing new either.
+	if first := t.original(); first != nil && first.paging.hadNews {
 		t.paging.repeats = before.repeats + 1
 	}
 	t.paging.empties = 0
@@ -173,56 +185,20 @@ func (t *Task) countRuns(hasContent, progressed bool) {
 // joinList puts the pages that t's paging leads to in its list. Of several, those
 // whose address is of another series, as a subcategory's is, begin their own.
 func joinList(t *Task, v *journal.Visit, next []*Task) {
+	var series string
+	if len(next) > 1 {
+		series = urls.Series(v.Address())
+	}
 	for _, page := range next {
 		if page.paging.previous != nil {
 			continue
 		}
 		page.paging.previous = t
 		page.SkipActions = max(t.SkipActions, v.Submitted)
-		if len(next) == 1 || urls.Series(page.URL) == urls.Series(v.Address()) {
+		if len(next) == 1 || urls.Series(page.URL) == series {
 			page.paging.list = t.paging.list
 		}
 	}
-}
-
-// awaitID makes a list wait for the id of an item page that it has opened.
-// Links that carry a session id are new every time, so only the ids can tell that it goes nowhere.
-func (f *Frontier) awaitID(t, item *Task) {
-	if item.open && !t.Sitemap && item.Type.IsSingle() && item.Type.ID != nil && t.Type.Follows(t.Type.Name) {
-		item.paging.lister = t
-		t.paging.awaited++
-	}
-}
-
-// noteID tells the list that awaits a page's id, and lets its paging go on once it has them all.
-func (f *Frontier) noteID(item *Task, v *journal.Visit) {
-	t := item.paging.lister
-	if t == nil {
-		return
-	}
-	item.paging.lister = nil
-	for _, fields := range v.Items {
-		id := item.Type.IDOf(extract.WithCard(fields, t.cardFor(item)), v.Address(), 0)
-		isNew := id == "" || f.memory.see(t.paging.list, t, xxh3.HashStringSeed(id, 1))
-		t.paging.hadNewID = t.paging.hadNewID || isNew
-		t.paging.hadOldID = t.paging.hadOldID || !isNew
-	}
-	t.paging.awaited--
-	if t.paging.awaited > 0 {
-		return
-	}
-	if t.paging.hadOldID && !t.paging.hadNewID {
-		t.paging.list.paging.trapped = true
-		t.paging.stale = 1
-		if t.paging.previous != nil {
-			t.paging.stale += t.paging.previous.paging.stale
-		}
-	}
-	// A stale page with several links would multiply them.
-	if t.paging.stale == 0 || t.paging.stale < mostRepeats && len(t.paging.held) == 1 {
-		f.admitAll(t.paging.held)
-	}
-	t.paging.held = nil
 }
 
 func (t *Task) cardFor(linked *Task) []byte {

@@ -104,7 +104,8 @@ func (s *Set) retryAt(t *frontier.Task, due time.Time) {
 // isServerFault reports whether a failure speaks of the site. A page that failed last time too speaks of itself.
 func (s *Set) isServerFault(v *journal.Visit) bool {
 	ofBrowser := v.FailedFor(string(fetch.Missing), string(fetch.Crashed), string(fetch.BrowserLost))
-	return v.Transient && !ofBrowser && !v.FailedBefore && !s.policy.Accept
+	isFault := v.Transient && !ofBrowser || v.FailedFor(journal.ReasonMaintenance)
+	return isFault && !v.FailedBefore && !s.policy.Accept
 }
 
 // Note takes in the crawl's last word on a fetched page. An error means that the site is down, or has shut us out.

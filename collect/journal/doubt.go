@@ -29,13 +29,21 @@ type Doubt struct {
 	NotFound bool `json:"not_found,omitzero"`
 	// Retired means that the doubt has ended, and with it the page's item.
 	Retired bool `json:"retired,omitzero"`
-	// Look names a page that may be standing in for the real one, and Was the item that it replaced.
-	Look uint64 `json:"look,omitzero"`
-	Was  uint64 `json:"was,omitzero"`
-	// Displaced means that it redirects to a page with another title and fewer fields.
-	Displaced bool `json:"displaced,omitzero"`
 	// Repeat marks a page of a list that equals an earlier one.
 	Repeat bool `json:"repeat,omitzero"`
+
+	Likeness `json:",inline"`
+}
+
+// Likeness describes a page that may be standing in for the real one.
+type Likeness struct {
+	// Look names the page, Title its title, and Was the item that it replaced.
+	Look  uint64 `json:"look,omitzero"`
+	Title uint64 `json:"title,omitzero"`
+	Was   uint64 `json:"was,omitzero"`
+	// Lessened means that it has another title and fewer fields, and Displaced that a redirect led to it too.
+	Lessened  bool `json:"lessened,omitzero"`
+	Displaced bool `json:"displaced,omitzero"`
 }
 
 // Known returns what the page gave when it was last believed. It is nil if that was nothing.
@@ -97,12 +105,16 @@ func (v *Visit) Settle(accepted bool) bool {
 		v.Outcome = Dead
 	}
 	v.Failure = nil
-	v.Doubt = Doubt{Retired: true, Look: v.Look}
+	v.Doubt = Doubt{Retired: true, Repeat: v.Repeat, Likeness: v.Likeness}
 	return true
 }
 
-// adoptFormat1 moves the items that the first release kept in a failed visit to where they are kept now.
+// adoptFormat1 gives a visit of the first release, which had no Former, its doubt.
 func (v *Visit) adoptFormat1() {
+	if v.Emptied && v.Former == nil {
+		v.Former = &Content{}
+		v.Since = v.Time
+	}
 	if v.Outcome == Failed && v.Former == nil && len(v.Items) > 0 {
 		v.Former = &Content{Final: v.Final, Result: extract.Result{Items: v.Items}}
 		v.Items = nil

@@ -54,6 +54,14 @@ func (t *trial) isScant() bool {
 	return 2*blank >= len(values)
 }
 
+// lostTitle reports whether an item's page had a title, and no longer shows it.
+func (t *trial) lostTitle() bool {
+	former := t.Type.TitleOf(t.formerItem())
+	return t.Type.IsSingle() && former != "" && !strings.Contains(t.title(), former) && !t.keepsTitle()
+}
+
+func (t *trial) title() string { return t.Type.TitleOf(firstItem(&t.visit.Result)) }
+
 // sign returns what the page's words say that it is, unless what it gave speaks against that.
 func (t *trial) sign() extract.Sign {
 	v := t.visit
@@ -61,19 +69,31 @@ func (t *trial) sign() extract.Sign {
 		return extract.Ordinary
 	}
 	sign := t.parsed.Sign()
-	gaveLinks := len(v.Links)+len(v.WithheldLinks) > 0
-	lostTitle := t.Type.IsSingle() && (t.Type.TitleOf(t.formerItem()) != "" || t.Earlier.WasLetGo())
 	switch {
-	case sign == extract.ChallengeScript:
+	case sign == extract.ChallengeScript || sign == extract.Captcha && (v.IsEmpty() || t.status >= 300):
 		return extract.Challenge
-	case sign == extract.Captcha && (v.IsEmpty() || t.status >= 300):
-		return extract.Challenge
-	case sign == extract.Captcha:
+	case sign == extract.Ordinary || sign == extract.Captcha:
 		return extract.Ordinary
-	case t.status >= 300 || lostTitle || !gaveLinks && t.isScant():
+	case t.status >= 300 || !t.speaksAgainstWords():
 		return sign
 	}
 	return extract.Ordinary
+}
+
+// speaksAgainstWords reports whether a page with the words of a block or an outage is something else.
+func (t *trial) speaksAgainstWords() bool {
+	v := t.visit
+	if t.Type.IsSingle() && t.isSoft404() {
+		return true
+	}
+	isReplaced := t.lostTitle() || t.Earlier.WasLetGo()
+	isScant := t.isScant() && (isReplaced || len(v.Links)+len(v.WithheldLinks) == 0)
+	if extract.SignIn(t.parsed.Heading()) != extract.Ordinary {
+		return !isReplaced && !isScant
+	}
+	// Words in the body may be about the item, or belong to a form.
+	hasOwnTitle := t.Type.IsSingle() && t.title() != "" && !isReplaced
+	return hasOwnTitle || !isScant
 }
 
 // judgeContent deals with a page that came well, but may not be what was asked for.
@@ -93,6 +113,10 @@ func (t *trial) judgeContent() {
 		v.Fail(journal.ReasonStatus, t.status, "the page says that it was not found")
 	case mayBeGone && t.leadsToList():
 		v.Outcome = journal.Dead
+	case t.listLeadsHome():
+		v.Result = extract.Result{}
+	case t.endsOnError():
+		v.Stalled = t.parsed.ErrorBeside()
 	case v.IsEmpty() && t.parsed.ErrorIn(t.Type) != "":
 		t.failForNow(journal.ReasonErrorPage, t.parsed.ErrorIn(t.Type))
 	}
@@ -104,27 +128,36 @@ func (t *trial) judgeContent() {
 	}
 }
 
+// listLeadsHome reports whether a list has begun to redirect to the home page, whose cards are not its own.
+func (t *trial) listLeadsHome() bool {
+	v := t.visit
+	isNew := t.known != nil && v.Final != "" && v.Final != t.known.Final && v.Submitted == 0
+	return isNew && !t.Type.IsSingle() && urls.IsHome(v.Final) && !urls.IsHome(urls.Path(t.URL))
+}
+
+// endsOnError reports whether a page has rows, but an error in the place of its paging.
+func (t *trial) endsOnError() bool {
+	v := t.visit
+	isPaged := !t.Type.IsSingle() && t.Type.Follows(t.Type.Name)
+	return isPaged && v.Digest == 0 && !v.IsEmpty() && t.parsed.ErrorBeside() != ""
+}
+
 // isSoft404 reports whether a page with the status 200 says that it does not exist.
 func (t *trial) isSoft404() bool {
-	if t.keepsTitle() {
+	former, title := t.Type.TitleOf(t.formerItem()), t.title()
+	// An article about "404 Not Found" may change its title.
+	if former != "" && (!t.lostTitle() || extract.SaysNotFound(former)) {
 		return false
 	}
 	heading := t.parsed.Heading()
-	if !extract.SaysNotFound(heading) {
-		return false
-	}
-	if title := t.Type.TitleOf(t.formerItem()); title != "" {
-		// An article about "404 Not Found" may change its title.
-		return !strings.Contains(heading, title) && !extract.SaysNotFound(title)
-	}
-	if t.Earlier != nil && t.Earlier.NotFound {
-		return true
+	inHeading := extract.SaysNotFound(heading)
+	if former != "" || t.Earlier != nil && t.Earlier.NotFound {
+		return inHeading || t.isScant() && extract.SaysNotFound(t.parsed.ShortText())
 	}
 	// With no former title to go by, the words need something beside them.
 	const mostWords = 5
-	title := t.Type.TitleOf(firstItem(&t.visit.Result))
 	isAllItSays := title == "" || extract.SaysNotFound(title) && len(strings.Fields(title)) <= mostWords
-	return isAllItSays && (t.isScant() || strings.Contains(heading, "404") || extract.NamesPage(title))
+	return inHeading && isAllItSays && (t.isScant() || strings.Contains(heading, "404") || extract.NamesPage(title))
 }
 
 // leadsToList reports whether an item's page redirects to the home page, or to a list of such items.
@@ -135,20 +168,25 @@ func (t *trial) leadsToList() bool {
 	}
 	// In a crawl of whatever pages a site has, a folder's page is as good as any.
 	isAnyPage := t.Type.Follows(t.Type.Name) && t.Type == t.reader.Types[0]
-	if urls.IsHome(v.Final) && urls.IsAbove(v.Final, t.URL) || urls.IsAbove(v.Final, t.URL) && !isAnyPage {
+	leadsHome := urls.IsHome(v.Final) && !urls.IsHome(t.URL)
+	if leadsHome || urls.IsAbove(v.Final, t.URL) && !isAnyPage {
 		return true
 	}
-	// A page that has moved may show related items, but then is an item as well.
-	return t.isScant() && slices.ContainsFunc(t.reader.Types, t.readsAsListOf)
+	didSoBefore := t.Earlier != nil && t.Earlier.Outcome == journal.Dead && t.Earlier.Final != ""
+	// A page that has moved may show related items, but then is still the item, or a whole one.
+	isOther := t.isScant() || didSoBefore || t.lostTitle() && t.keptValues(t.formerItem(), firstItem(&v.Result)) == 0
+	return slices.ContainsFunc(t.reader.Types, func(kind *extract.Type) bool { return t.readsAsListOf(kind, isOther) })
 }
 
-func (t *trial) readsAsListOf(kind *extract.Type) bool {
+// readsAsListOf reports whether a list type finds cards on the page and, unless it is another item than it was, paging.
+func (t *trial) readsAsListOf(kind *extract.Type, isOther bool) bool {
 	if kind == t.Type || !kind.Follows(t.Type.Name) {
 		return false
 	}
 	result, _ := t.parsed.Extract(kind)
-	others := slices.DeleteFunc(result.Links, func(link extract.Link) bool { return link.Type != t.Type.Name })
-	return len(others) > 1
+	cards := slices.DeleteFunc(result.Links, func(link extract.Link) bool { return link.Type != t.Type.Name })
+	const fullList = 10
+	return len(cards) > 1 && isOther || len(cards) >= fullList && result.Digest != 0
 }
 
 // judgeLoss fails a page that had an item, and now has it blank or without a required field.

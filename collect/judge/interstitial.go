@@ -20,10 +20,13 @@ const standsIn = "another page stands in its place, as a maintenance page or a w
 
 // judgeLook names the look of a page that no longer resembles what it was.
 func (t *trial) judgeLook() {
-	const mostRows = 2
 	v := t.visit
+	if !t.Type.IsSingle() {
+		t.judgeListLook()
+		return
+	}
 	item, former := firstItem(&v.Result), t.formerItem()
-	if item == nil || len(v.Items)+len(v.Withheld) > mostRows || !t.Type.IsSingle() && len(v.Links) > 0 {
+	if item == nil {
 		return
 	}
 	wasInterstitial := t.Earlier != nil && t.Earlier.Look != 0 && t.Earlier.Outcome != journal.Fetched
@@ -31,7 +34,7 @@ func (t *trial) judgeLook() {
 	case former != nil && !t.isReplaced(former, item):
 		// An interstitial may take one page tonight and another tomorrow.
 		if t.Earlier.Outcome == journal.Fetched && t.Earlier.Was != 0 {
-			v.Look, v.Was = t.Earlier.Look, t.Earlier.Was
+			v.Likeness = t.Earlier.Likeness
 		}
 		return
 	case former != nil:
@@ -43,20 +46,59 @@ func (t *trial) judgeLook() {
 	}
 	wording := t.parsed.Wording()
 	v.Look = wording + t.hashOwnValues(item)
-	if title := t.Type.TitleOf(item); title != "" && !t.keepsTitle() {
+	if title := t.title(); title != "" && !t.keepsTitle() {
 		v.Look = xxh3.HashStringSeed(withoutRequestIDs(title), wording)
+		v.Title = xxh3.HashString(withoutRequestIDs(title))
+		v.Lessened = former != nil && t.lostField(former, item)
 	}
 	switch {
-	case wasInterstitial && v.Look == t.Earlier.Look && t.Earlier.Outcome == journal.Dead:
-		v.Outcome = journal.Dead
-		v.Retired = true
-	case wasInterstitial && v.Look == t.Earlier.Look:
-		v.Fail(journal.ReasonInterstitial, t.status, standsIn)
+	case t.looksAsBefore():
 	case former != nil && t.hadWording(wording):
-		v.Look, v.Was = 0, 0 // only its numbers have changed
+		v.Likeness = journal.Likeness{} // only its numbers have changed
 	case former != nil && v.Final != "" && v.Final != t.known.Final:
-		v.Displaced = !t.keepsTitle() && t.lostField(former, item)
+		v.Displaced = v.Lessened
 	}
+}
+
+// judgeListLook names the look of a list that has no paging, and has kept hardly any of its entries.
+func (t *trial) judgeListLook() {
+	v := t.visit
+	if v.IsEmpty() || v.Digest != 0 || t.known == nil && !t.Earlier.WasLetGo() {
+		return
+	}
+	keys, kept := KeysOf(&v.Result), 0
+	if t.known != nil {
+		former := KeysOf(&t.known.Result)
+		for key := range former {
+			v.Was += key
+			if keys[key] {
+				kept++
+			}
+		}
+		if 4*kept > len(former) || len(keys) > len(former) {
+			v.Was = 0
+			return
+		}
+	}
+	wording := t.parsed.Wording()
+	v.Look = wording + uint64(len(keys))
+	if !t.looksAsBefore() && t.known != nil && t.hadWording(wording) {
+		v.Likeness = journal.Likeness{}
+	}
+}
+
+// looksAsBefore deals with a page that is the interstitial which it was last time, and reports whether it is.
+func (t *trial) looksAsBefore() bool {
+	v, earlier := t.visit, t.Earlier
+	if earlier == nil || earlier.Outcome == journal.Fetched || earlier.Look == 0 {
+		return false
+	}
+	if v.Look != earlier.Look && (v.Title != earlier.Title || !earlier.Lessened) {
+		return false
+	}
+	v.Lessened = earlier.Lessened
+	v.Fail(journal.ReasonInterstitial, t.status, standsIn)
+	return true
 }
 
 func withoutRequestIDs(title string) string {
@@ -85,15 +127,20 @@ func (t *trial) isReplaced(former, item []byte) bool {
 		return false
 	}
 	_, before := t.Type.OwnValues(former)
+	filled := len(slices.DeleteFunc(before, jsonl.Blank))
+	return 2*t.keptValues(former, item) < filled || t.Type.TitleOf(former) != "" && !t.keepsTitle()
+}
+
+// keptValues counts the values of a former item that an item has too.
+func (t *trial) keptValues(former, item []byte) (kept int) {
+	_, before := t.Type.OwnValues(former)
 	_, after := t.Type.OwnValues(item)
-	before = slices.DeleteFunc(before, jsonl.Blank)
-	kept := 0
-	for _, value := range before {
+	for _, value := range slices.DeleteFunc(before, jsonl.Blank) {
 		if slices.ContainsFunc(after, func(other gjson.Result) bool { return other.Raw == value.Raw }) {
 			kept++
 		}
 	}
-	return 2*kept < len(before) || t.Type.TitleOf(former) != "" && !t.keepsTitle()
+	return kept
 }
 
 func (t *trial) hashOwnValues(item []byte) uint64 {
@@ -118,40 +165,4 @@ func (t *trial) hadWording(wording uint64) bool {
 	other := Reader{Job: t.reader.Job}
 	parsed, err := other.Parse(page, page.Views[len(page.Views)-1])
 	return err == nil && parsed.Wording() == wording
-}
-
-// Looks gathers the looks of a crawl's visits. The zero value is ready to use.
-type Looks struct {
-	// replaced holds one item that each look has replaced, and standsIn the looks that have replaced two.
-	replaced map[uint64]uint64
-	standsIn map[uint64]bool
-}
-
-// Add takes in a visit.
-func (l *Looks) Add(v *journal.Visit) {
-	if l.replaced == nil {
-		l.replaced = map[uint64]uint64{}
-		l.standsIn = map[uint64]bool{}
-	}
-	first, known := l.replaced[v.Look]
-	switch {
-	case v.Look == 0:
-	case v.Displaced || v.Outcome != journal.Fetched && !v.FailedFor(journal.ReasonEmpty):
-		l.standsIn[v.Look] = true
-	case v.Was == 0:
-	case !known:
-		l.replaced[v.Look] = v.Was
-	case first != v.Was:
-		l.standsIn[v.Look] = true
-	}
-}
-
-// Condemn fails a visit if its look has turned out to be an interstitial's, and reports whether it did.
-func (l *Looks) Condemn(v, earlier *journal.Visit) bool {
-	if !l.standsIn[v.Look] || v.Outcome != journal.Fetched && !v.FailedFor(journal.ReasonEmpty) {
-		return false
-	}
-	v.Fail(journal.ReasonInterstitial, 0, standsIn)
-	v.Withhold(earlier)
-	return true
 }

@@ -187,7 +187,7 @@ func (t *trial) judgeError(err *fetch.Error) {
 	switch {
 	case err.Kind == fetch.Disallowed:
 		v.Outcome = journal.Disallowed
-	case leadsAway && !t.Required && t.known == nil:
+	case leadsAway && !t.Required && t.known == nil && (t.Type.IsSingle() || err.Kind == fetch.NotPage):
 		v.Outcome = journal.Skipped
 	default:
 		v.Fail(string(err.Kind), 0, err.Message)
@@ -221,7 +221,10 @@ func (t *trial) isEmptied() bool {
 	if hadEntries {
 		return t.countEntries(&v.Result)+v.BareCards == 0
 	}
-	return v.IsEmpty()
+	// A level of a tree may keep its links back up.
+	leadsOn := func(link extract.Link) bool { return !t.CameFrom(link.URL) }
+	ledOn := t.known.IsEmpty() || slices.ContainsFunc(t.known.Links, leadsOn)
+	return ledOn && t.countEntries(&v.Result) == 0 && !slices.ContainsFunc(v.Links, leadsOn)
 }
 
 // countEntries counts a page's rows and its links to other types, before any filter.

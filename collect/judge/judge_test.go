@@ -72,6 +72,11 @@ func TestWhatAPageAmountsTo(t *testing.T) {
 		{item, desk, `<h1>Sorry, we couldn’t find that</h1><i>1</i>`, "dead"},
 		{item, desk, `<h1>Checking your browser</h1><i>1</i>`, "challenge"},
 		{item, desk, `<h1>Something went wrong</h1>`, "error_page"},
+		{item, desk, `<title>Oak desk</title><h1>Product not found</h1>`, "dead"},
+		{item, desk, `<h1>Oops!</h1><p>That was not found. Try again later.`, "dead"},
+		{item, desk, `<h1>Sorry</h1><p>We are down for maintenance`, "maintenance"},
+		{item, desk, `<h1>Oak desk II</h1><p>Confirm you are not a robot`, "ok"},
+		{item, "", `<h1>Oak desk</h1><p>Temporarily unavailable`, "ok"},
 		{item, desk, `<p>`, "empty"},
 		{item, desk, `{"title": 1}`, "not_a_page"},
 		{item, "", `<h1>Checking your browser</h1><i>1</i><form id="challenge-form">`, "challenge"},
@@ -85,6 +90,9 @@ func TestWhatAPageAmountsTo(t *testing.T) {
 		{api, "", `{"rows": [], "error": null, "errors": [], "message": "no more rows"}`, "ok"},
 		{api, "", `{"batchcomplete": ""}`, "ok"},
 		{api, "", `{"status": "error"}`, "error_page"},
+		{api, "", `{"rows": [], "message": "Rate limit exceeded"}`, "error_page"},
+		{api, "", `{"rows": [], "meta": {"error": "quota"}}`, "error_page"},
+		{api, "", `{"detail": "Throttled"}`, "error_page"},
 		{api, "", `{"rows": [], "code": 429}`, "error_page"},
 	} {
 		pages := []fetch.Page{page(c.before), page(c.now)}
@@ -113,6 +121,15 @@ func TestOnlyAKindOfRequestThatHasWorkedCounts(t *testing.T) {
 		if got := verdict(nightsOf(item, "http://a.test/x", good, bad, bad)); got != c[2] {
 			t.Errorf("%v: got %s", c, got)
 		}
+	}
+}
+
+func TestRequestsOfEachPagesOwnAreSiblings(t *testing.T) {
+	var served Served
+	served.Add("a", []string{"GET h/api/mug", "GET h/x/price", "GET h/x/stock"})
+	served.Add("b", []string{"GET h/api/kettle", "GET h/x/price", "GET h/x/stock"})
+	if !served.HasSiblings("GET h/api/saucer") || served.HasSiblings("GET h/x/beacon") {
+		t.Errorf("got %v", served.pages)
 	}
 }
 

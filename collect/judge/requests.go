@@ -3,6 +3,8 @@ package judge
 import (
 	"fmt"
 	"maps"
+	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,28 +16,64 @@ import (
 
 // Served is the kinds of request that have succeeded for one type of page. Only
 // those count when they fail, so a beacon that never works costs nothing. It is safe for concurrent use.
-type Served struct{ kinds sync.Map }
+type Served struct {
+	mu sync.Mutex
+	// pages holds the one page that each kind has worked for, or "" if there are several.
+	pages map[string]string
+}
 
-// Add notes kinds that have succeeded.
-func (s *Served) Add(kinds []string) {
+// Add notes kinds that have succeeded for a page.
+func (s *Served) Add(page string, kinds []string) {
+	if len(kinds) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pages == nil {
+		s.pages = map[string]string{}
+	}
 	for _, kind := range kinds {
-		s.kinds.Store(kind, true)
+		if other, known := s.pages[kind]; known && other != page {
+			s.pages[kind] = ""
+		} else {
+			s.pages[kind] = page
+		}
 	}
 }
 
 // Has reports whether a kind has succeeded.
 func (s *Served) Has(kind string) bool {
-	_, has := s.kinds.Load(kind)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, has := s.pages[kind]
 	return has
+}
+
+// HasSiblings reports whether two pages have each had a request of their own beside a kind,
+// as /api/mug and /api/kettle are beside /api/saucer.
+func (s *Served) HasSiblings(kind string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first := ""
+	for other, page := range s.pages {
+		if page == "" || path.Dir(other) != path.Dir(kind) {
+			continue
+		}
+		if first != "" && page != first {
+			return true
+		}
+		first = page
+	}
+	return false
 }
 
 // judgeRequests deals with a page whose own requests for data have failed.
 func (t *trial) judgeRequests() {
 	v := t.visit
 	v.Served = t.Page.Served
-	t.Served.Add(v.Served)
+	t.Served.Add(t.URL, v.Served)
 	if t.known != nil {
-		t.Served.Add(t.known.Served)
+		t.Served.Add(t.URL, t.known.Served)
 	}
 	failed := t.failedRequests()
 	if len(failed) == 0 {
@@ -69,7 +107,7 @@ func (t *trial) failedRequests() (failed []fetch.FailedRequest) {
 			failed = append(failed, request)
 		case request.Odd:
 			v.Odd = append(v.Odd, request.Kind)
-		case request.Stalled || t.Served.Has(request.Kind) || t.lacksRowsFor(request):
+		case request.Stalled || t.Served.Has(request.Kind) || t.lacksRowsFor(request) || t.mayHaveWorked(request):
 			failed = append(failed, request)
 		default:
 			v.Unserved = append(v.Unserved, request.Kind)
@@ -84,7 +122,7 @@ func (t *trial) isNewlyOdd(request fetch.FailedRequest) bool {
 		return false
 	}
 	// A list may really have got shorter.
-	if request.Stalled && !t.Earlier.Since.IsZero() && t.Time.Sub(t.Earlier.Since) >= journal.OneNight {
+	if request.Stalled && t.hasLastedANight() {
 		return false
 	}
 	return slices.Contains(t.known.Served, request.Kind) && !slices.Contains(t.known.Odd, request.Kind)
@@ -93,7 +131,23 @@ func (t *trial) isNewlyOdd(request fetch.FailedRequest) bool {
 // lacksRowsFor reports whether a start that scrolls has at most a notice to show for the only request that it made.
 func (t *trial) lacksRowsFor(request fetch.FailedRequest) bool {
 	isOnlyRequest := len(t.Page.Served) == 0 && len(t.Page.Failed) == 1
-	isOwnHost := strings.Contains(request.Kind, " "+urls.Host(t.Page.URL)+"/")
-	return t.Required && t.Scrolls && isOnlyRequest && isOwnHost && t.countEntries(&t.visit.Result) <= 1 &&
+	return t.Required && t.Scrolls && isOnlyRequest && t.isToOwnHost(request) && t.countEntries(&t.visit.Result) <= 1 &&
 		!t.Type.IsSingle()
+}
+
+func (t *trial) isToOwnHost(request fetch.FailedRequest) bool {
+	return strings.Contains(request.Kind, " "+urls.Host(t.Page.URL)+"/")
+}
+
+// mayHaveWorked reports whether a page was last read by the first release, which kept no record of its requests.
+// That is doubted for one night.
+func (t *trial) mayHaveWorked(request fetch.FailedRequest) bool {
+	if t.known == nil || t.known.Format != "" || t.Accept || t.hasLastedANight() {
+		return false
+	}
+	return t.isToOwnHost(request) && strings.HasPrefix(request.Kind, http.MethodGet)
+}
+
+func (t *trial) hasLastedANight() bool {
+	return !t.Earlier.Since.IsZero() && t.Time.Sub(t.Earlier.Since) >= journal.OneNight
 }

@@ -42,3 +42,11 @@ func (c formerCards) find(kind *extract.Type, v *journal.Visit) (card []byte, is
 	}
 	return nil, false
 }
+
+// mergeCards fills in from a former card what the present one lacks.
+func mergeCards(present, former []byte) []byte {
+	if present == nil {
+		return former
+	}
+	return extract.WithCard(present, former)
+}

@@ -72,6 +72,8 @@ type Doubts struct {
 	pages    map[journal.Key]doubt
 	// items has an entry for each item that the previous crawl knew, and noReason if no gap hides it.
 	items map[name]keepReason
+	// lostWays holds the listed pages that a gap led to as well, perhaps with a card.
+	lostWays map[journal.Key]bool
 
 	Questions []Question
 }
@@ -82,10 +84,10 @@ func FindDoubts(f *frontier.Frontier, gaps []*frontier.Gap, previous *journal.Jo
 	if len(gaps) == 0 {
 		return d
 	}
+	d.lostWays = map[journal.Key]bool{}
 	// The first doubt to reach a page is the one that counts.
 	d.trace(gaps, doubt{reason: notFetched, worthAsking: true}, frontier.Unread)
 	d.trace(gaps, doubt{reason: notFetched}, frontier.OwnLimit, frontier.DefaultLimit)
-	d.trace(gaps, doubt{reason: pageEmpty, worthAsking: true}, frontier.Hollow)
 	byURL := make(map[string]doubt, len(d.pages))
 	for key, why := range d.pages {
 		if why.reason > byURL[key.URL].reason {
@@ -123,18 +125,56 @@ func (d *Doubts) trace(gaps []*frontier.Gap, why doubt, kinds ...frontier.GapKin
 	for _, t := range d.frontier.ListsOf(gaps) {
 		reach(t, t.URL)
 	}
+	isGap := map[*frontier.Task]bool{}
+	for _, gap := range gaps {
+		isGap[gap.Task] = true
+		for _, t := range d.formerSelves(gap) {
+			reach(t, "") // the next crawl will know this list by yet another address
+		}
+	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
-		known := d.previous.Recall(t.Key()).Known()
-		if known == nil {
-			continue
-		}
-		for _, link := range known.Links {
-			if linked := d.frontier.Target(t, link); linked != nil && !d.isListed(linked.Key()) {
+		wasRead := d.isListed(t.Key()) && !isGap[t]
+		for _, linked := range d.formerLinks(t) {
+			if !d.isListed(linked.Key()) {
 				reach(linked, d.pages[t.Key()].via)
+			} else if !wasRead {
+				d.lostWays[linked.Key()] = true
 			}
 		}
 	}
+}
+
+// formerLinks returns the pages that one led to in the previous crawl.
+func (d *Doubts) formerLinks(t *frontier.Task) (linked []*frontier.Task) {
+	known := d.previous.Recall(t.Key()).Known()
+	if known == nil {
+		return nil
+	}
+	for _, link := range known.Links {
+		if target := d.frontier.Target(t, link); target != nil {
+			linked = append(linked, target)
+		}
+	}
+	return linked
+}
+
+// formerSelves returns the pages that a gap may be under a new address, as one with a session id has each night:
+// those that the nearest known page on the way to it has stopped linking to.
+func (d *Doubts) formerSelves(gap *frontier.Gap) []*frontier.Task {
+	t := gap.Task
+	if !gap.MayHaveMoved() || d.previous.Recall(t.Key()) != nil {
+		return nil
+	}
+	for t.Parent() != nil && d.previous.Recall(t.Parent().Key()) == nil {
+		t = t.Parent()
+	}
+	if t.Parent() == nil {
+		return nil
+	}
+	return slices.DeleteFunc(d.formerLinks(t.Parent()), func(other *frontier.Task) bool {
+		return other.Type != t.Type || d.isListed(other.Key())
+	})
 }
 
 func (d *Doubts) addVisit(v *journal.Visit, byURL map[string]doubt) {
@@ -143,7 +183,7 @@ func (d *Doubts) addVisit(v *journal.Visit, byURL map[string]doubt) {
 	// A page that the previous crawl did not find listed either is known only by the list that it was once in.
 	if !traced && !d.isListed(key) && (v.Via != "" || v.Carried) {
 		why = d.anywhere
-		if v.Via != "" {
+		if v.Via != "" && v.Via != v.URL {
 			why = byURL[v.Via]
 			why.via = v.Via
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
@@ -56,8 +57,9 @@ func (s *Snapshot) readPublished() (published, error) {
 	return p, err
 }
 
-// contentOf names an item apart from its id and its links, or is 0 if it has nothing else.
+// contentOf names an item apart from its id and its links, or is 0 if that leaves no words.
 func (s *Snapshot) contentOf(item gjson.Result) (sum uint64) {
+	hasWords := false
 	eachField(item, func(name string, value gjson.Result) {
 		for _, kind := range s.Types {
 			if slices.Contains(kind.ID, name) {
@@ -66,8 +68,12 @@ func (s *Snapshot) contentOf(item gjson.Result) (sum uint64) {
 		}
 		if !jsonl.Blank(value) && !urls.IsHTTP(value.Str) {
 			sum += xxh3.HashStringSeed(value.Raw, xxh3.HashString(name))
+			hasWords = hasWords || strings.ContainsFunc(value.Str, unicode.IsLetter)
 		}
 	})
+	if !hasWords {
+		return 0 // a rank or a price is the same by chance
+	}
 	return sum
 }
 
@@ -83,17 +89,13 @@ func (s *Snapshot) CheckHealth(health Health) error {
 	}
 	var problems []string
 	itemShare, fillShare := *cmp.Or(health.Items, new(half)), *cmp.Or(health.Fill, new(half))
-	switch count := len(s.items) - s.unlisted + before.unseen; {
+	switch count := len(s.items) + before.unseen; {
 	case len(s.items) == 0:
 		problems = append(problems, fmt.Sprintf("no items from %s, against %s on earlier good nights%s",
 			words.Count(s.Summary.Pages, "page"), words.Number(usual.Items), s.clues()))
 	case float64(count) < float64(usual.Items)*itemShare:
-		noun := "item"
-		if s.unlisted > 0 {
-			noun = "listed item"
-		}
 		problems = append(problems, fmt.Sprintf("%s against %s on earlier good nights%s",
-			words.Count(count, noun), words.Number(usual.Items), s.clues()))
+			words.Count(count, "item"), words.Number(usual.Items), s.clues()))
 	}
 	renamed, err := s.countRenamed(before)
 	if err != nil {
@@ -146,7 +148,7 @@ func checkField(now, was field, share float64) []string {
 			now.Name,
 			words.Number(now.Filled), words.Number(now.Of), 100*now.Rate(),
 			words.Number(was.Filled), words.Number(was.Of), 100*was.Rate())}
-	case was.Distinct >= manyValues && now.Distinct == 1 && now.Filled >= manyValues && 2*now.Of > was.Of:
+	case was.Distinct >= manyValues && now.Distinct == 1 && 2*now.Filled >= manyValues && 2*now.Of > was.Of:
 		return []string{fmt.Sprintf("the field %s has one and the same value in all %s, and had many before",
 			now.Name, words.Count(now.Filled, "item"))}
 	}

@@ -46,8 +46,6 @@ type Snapshot struct {
 	spool *jsonl.Appender
 	items []item
 	byID  map[name]int
-	// unlisted counts the items that only their own page vouches for, as their list came empty.
-	unlisted int
 	// sections names the routes of an app that have given an item, with the item.
 	sections map[uint64]bool
 	tally    tally
@@ -108,12 +106,14 @@ func (s *Snapshot) addPages() error {
 			continue
 		}
 		isWanted := true
-		if stop.Via != "" {
+		if stop.Via != "" || stop.Type.IsSingle() && s.Doubts.lostWays[stop.Key()] {
 			if published == nil {
 				published, err = readFormerCards(s.Folder.Path(pipeline.RawFile), s.Types)
 			}
+			former, isLive := published.find(stop.Type, v)
+			stop.Card = mergeCards(stop.Card, former)
 			// A page that is in no list can keep an item up to date, but not make one or bring one back.
-			stop.Card, isWanted = published.find(stop.Type, v)
+			isWanted = isLive || stop.Via == ""
 		}
 		if err == nil && isWanted {
 			err = s.addItems(stop, v)
@@ -167,9 +167,6 @@ func (s *Snapshot) addItem(stop frontier.Stop, id, address string, fields []byte
 	s.byID[key] = len(s.items)
 	s.items = append(s.items, item{span: span, hash: hash, row: stop.Type.Each != nil})
 	s.tally.fields.add(jsonl.View(fields))
-	if stop.Via != "" && s.Doubts.pages[stop.Key()].reason == pageEmpty {
-		s.unlisted++
-	}
 	return err
 }
 

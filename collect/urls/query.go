@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // SetQuery returns an address with the parameters of query set, and its others as they were.
@@ -59,25 +58,3 @@ func Path(address string) string {
 	}
 	return strings.TrimSuffix(address, "/")
 }
-
-// Series returns what the pages of one list usually have in common: the path without its last number.
-func Series(address string) string {
-	path := Path(address)
-	origin := Origin(path)
-	rest := path[len(origin):]
-	end := strings.LastIndexFunc(rest, unicode.IsDigit) + 1
-	before := strings.TrimRightFunc(rest[:end], unicode.IsDigit)
-	return origin + strings.TrimSuffix(strings.TrimRight(before, "/-_"), "/page") + rest[end:]
-}
-
-// IsAbove reports whether an address is the home page, or a folder, above another.
-func IsAbove(above, address string) bool {
-	if strings.ContainsAny(above, "#") {
-		return false
-	}
-	below, within := strings.CutPrefix(Path(address), Path(above)+"/")
-	return within && !strings.HasPrefix(below, "index.") && !strings.HasPrefix(below, "default.")
-}
-
-// IsHome reports whether an address is its site's home page.
-func IsHome(address string) bool { return strings.TrimSuffix(address, "/") == Origin(address) }

@@ -18,6 +18,8 @@ func TestSetQuery(t *testing.T) {
 func TestSeries(t *testing.T) {
 	for want, paths := range map[string][]string{
 		"/desks":      {"/desks", "/desks/", "/desks?page=2", "/desks/2", "/desks/page/3/", "/desks-4"},
+		"/cat/7":      {"/cat/7", "/cat/7?p=2", "/cat/7/page/2", "/cat/7;jsessionid=AB"},
+		"/l c=1 q=a":  {"/l?q=a&c=1", "/l?c=1&q=a&pagefrom=Oak&n=20"},
 		"/c/7/a.html": {"/c/7/a1.html", "/c/7/a-22.html"},
 	} {
 		for _, path := range paths {
