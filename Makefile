@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 
 export CGO_ENABLED = 0
 
-.PHONY: build browser demo test test-race test-llama fuzz lint bench dist
+.PHONY: build browser demo test test-race test-llama test-wiki fuzz lint bench dist
 
 build:
 	go build -trimpath -o bin/ ./cmd/thresh
@@ -28,6 +28,10 @@ test-race: browser
 test-llama:
 	@test -f "$(MODEL)" || { echo "usage: make test-llama MODEL=file.gguf, with llama-server on PATH" >&2; exit 2; }
 	THRESH_LLAMA_MODEL="$$(realpath "$(MODEL)")" go test -count=1 -v -run Llama ./cmd/thresh
+
+test-wiki: browser
+	@test -d /usr/share/mediawiki || .ci/install mediawiki php-cli php-sqlite3
+	THRESH_MEDIAWIKI=/usr/share/mediawiki go test -count=1 -v -run MediaWiki ./cmd/thresh
 
 fuzz:
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \

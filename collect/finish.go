@@ -113,8 +113,9 @@ func (c *crawl) unreachable(failures []pipeline.FailedPage) error {
 	}
 	for t, failure := range c.failures {
 		// A start that leads away is the job's to mend, but items that do are in a waiting room.
-		leadsAway := failure.Reason == journal.ReasonOffSite || failure.Reason == journal.ReasonNotPage
-		if failure.Status < 500 && !slices.Contains(passing, failure.Reason) && (!leadsAway || t.Required) {
+		inWaitingRoom := failure.Reason == journal.ReasonOffSite && !t.Required ||
+			failure.Reason == journal.ReasonNotPage && c.previous.Recall(t.Key()).Known() != nil
+		if failure.Status < 500 && !slices.Contains(passing, failure.Reason) && !inWaitingRoom {
 			return nil
 		}
 	}

@@ -40,6 +40,7 @@ func (c *crawl) findMoreWork() bool {
 		return true
 	}
 	c.doubtRepeats()
+	c.doubtDeadEnds()
 	retired := c.retireRedirects()
 	condemned := c.condemnInterstitials()
 	if c.doubts != nil && !retired && !condemned {
@@ -91,6 +92,21 @@ func (c *crawl) doubtRepeats() {
 			v.Withhold(earlier)
 		}
 		c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+	}
+}
+
+// doubtDeadEnds takes an empty page at a new address for an emptied one, if its list went on last time.
+func (c *crawl) doubtDeadEnds() {
+	for _, t := range c.frontier.DeadEnds() {
+		v := c.read(t)
+		if v == nil || v.Emptied || v.Retired {
+			continue
+		}
+		if rest := c.frontier.FormerRest(t, c.previous.Recall); rest != nil {
+			v.Emptied = true
+			v.Withhold(rest)
+			c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+		}
 	}
 }
 

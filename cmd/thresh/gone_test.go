@@ -154,6 +154,57 @@ func TestAGapProtectsAListWhoseAddressChangesEachNight(t *testing.T) {
 	}
 }
 
+func TestABadNextPageIsAGapAtANewAddressToo(t *testing.T) {
+	for name, page := range map[string]string{"blank": "<p></p>", "dead": "404 no"} {
+		t.Run(name, func(t *testing.T) {
+			n := shopNights(t, 15)
+			shift := func(night int, second string) {
+				n.pages.addList("list", through(1, 15)...)
+				n.pages["/list/1"] = strings.Replace(n.pages["/list/1"], "/list/2", fmt.Sprint("/list/2?at=", night), 1)
+				n.pages[fmt.Sprint("/list/2?at=", night)] = second
+			}
+			for night := range 2 {
+				shift(night, page)
+				n.night(75).has("gone=0 items=15 gaps.0.cause=emptied")
+			}
+			shift(2, n.pages["/list/2"])
+			n.night(0).has("unchanged=15")
+		})
+	}
+}
+
+func TestAListThatAlwaysEndsInAnEmptyPageHasNoGap(t *testing.T) {
+	site := pages{}
+	n := newNights(t, site, apiPages, "start: SITE/api")
+	for night := range 3 {
+		site["/api"] = fmt.Sprintf(`{"rows": [{"id": 1}, {"id": 2}], "next": "a%d"}`, night)
+		site[fmt.Sprint("/api?at=a", night)] = fmt.Sprintf(`{"rows": [{"id": 1%d}], "next": "b%[1]d"}`, night)
+		site[fmt.Sprint("/api?at=b", night)] = `{"rows": []}`
+		n.night(0).has(fmt.Sprint("new=", []int{3, 1, 1}[night], " gone=", min(night, 1)))
+	}
+}
+
+func TestAPageThatIsCutShortRetiresNothing(t *testing.T) {
+	site := pages{}.addList("list", 1, 2, 3)
+	whole := site["/list/1"]
+	site["/list/1"] += "</html>"
+	n := newNights(t, site, shopPages)
+	n.night(0)
+	site["/list/1"] = whole[:len(whole)/2]
+	n.night(75).has("gone=0 gaps.0.cause=network")
+}
+
+func TestAnIDOfItsOwnVouchesForAPage(t *testing.T) {
+	site := pages{}.addList("list", through(1, 10)...)
+	site.setItems(`<h1>Page not found</h1><i class="price">{n}</i>`, 1)
+	n := newNights(t, site, shopPages+"      id: price\n")
+	n.night(0).has("items=10")
+	// 2 and 3 are merged into 4, and 5 has lost its id.
+	site.setItems(site["/item/4"], 2, 3)
+	site.setItems("<h1>Wartung</h1>", 5)
+	n.night(75).has("gone=2 failed_pages=1 kept=1").says("/item/5")
+}
+
 func TestAnItemKeepsTheCardOfAListThatFailed(t *testing.T) {
 	site := pages{"/": `<b><a href="/item/1"></a></b><li><a href="/list/1">Desks</a>`}.addList("list", 1, 2)
 	const home = "\n    home: {follow: {item: b a, list: {css: li a, fields: {category: {}}}}}"

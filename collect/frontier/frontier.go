@@ -222,6 +222,7 @@ func (f *Frontier) Follow(t *Task, v *journal.Visit) []*Task {
 	t.gap = gapIn(t, v)
 	f.noteArrival(t, v)
 	f.noteID(t, v)
+	t.paging.isDeadEnd = v.Outcome == journal.Dead
 	t.links = nil
 	t.cards = nil
 	if t.Via != "" || v.Outcome != journal.Fetched {

@@ -47,7 +47,7 @@ func gapIn(t *Task, v *journal.Visit) *Gap {
 		gap.neverWorked = v.Former == nil && v.FailedBefore
 	case v.Emptied && v.Former != nil:
 		gap.Cause = "emptied"
-		gap.Message = "it lists nothing of its own, but did last time; that is believed after 12 hours, or with --accept"
+		gap.Message = "it lists nothing of its own, but did; that is believed after 12 hours, or with --accept"
 		gap.former = &v.Former.Result
 	case v.Stalled != "":
 		gap.Cause = journal.ReasonRequest

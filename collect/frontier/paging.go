@@ -31,6 +31,8 @@ type paging struct {
 	content        uint64
 	// hadNews means that it had something new to its list.
 	hadNews bool
+	// isDeadEnd means that it has no entries, and no link to a further page.
+	isDeadEnd bool
 	// repeats and empties count the pages in a row, up to this one, that were so.
 	repeats, empties int
 
@@ -114,6 +116,7 @@ func (f *Frontier) turnPage(t *Task, v *journal.Visit, next []*Task) {
 		f.memory.fruitless = 0
 	}
 	t.paging.hadNews = newToList
+	t.paging.isDeadEnd = len(keys) == 0 && len(next) == 0
 	t.countRuns(newToList || len(next) > 1 || v.BareCards > 0 && t.original() == nil)
 	joinList(t, v, next)
 	// Rows whose ids the list has had, under several new links, are the list again under another session id.
@@ -142,6 +145,16 @@ func leaveFruitless(tasks []*Task) {
 	for _, t := range tasks {
 		t.gap = &Gap{Task: t, Kind: DefaultLimit, Cause: "nothing_new", Message: message}
 	}
+}
+
+// DeadEnds returns the pages of lists that paging led to in vain.
+func (f *Frontier) DeadEnds() (tasks []*Task) {
+	for _, t := range f.all {
+		if t.paging.isDeadEnd && t.paging.previous != nil && t.paging.list != t && !t.Type.IsSingle() {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
 }
 
 // Repeats returns the pages that equal an earlier page of their list.

@@ -85,6 +85,8 @@ type Content struct {
 	extract.Result `json:",inline"`
 	// Format is html or json.
 	Format string `json:"format,omitempty"`
+	// Closed means that it came over HTTP, and ended in </html>.
+	Closed bool `json:"closed,omitzero"`
 	// Served lists the kinds of its own requests that succeeded.
 	Served []string `json:"served,omitempty"`
 	// Odd lists those that had an odd answer to no harm.

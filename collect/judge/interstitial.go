@@ -26,7 +26,8 @@ func (t *trial) judgeLook() {
 		return
 	}
 	item, former := firstItem(&v.Result), t.formerItem()
-	if item == nil {
+	// A page with an id of its own is some item, as where two have been merged into a third.
+	if item == nil || t.ownID(item) != "" {
 		return
 	}
 	wasInterstitial := t.Earlier != nil && t.Earlier.Look != 0 && t.Earlier.Outcome != journal.Fetched

@@ -2,6 +2,7 @@
 package judge
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -97,12 +98,18 @@ func (t *trial) read() {
 		return
 	}
 	v.Format = formatOf(t.parsed)
+	v.Closed = page.RenderedFrom == "" && isClosed(page.Views[0])
 	if t.More != "" && !page.FoundMore {
 		v.Idle = append(v.Idle, extract.Idle{Key: "scroll.more", Selector: t.More})
 	}
 	if t.WantsScripts {
 		v.Scripts = t.parsed.Scripts()
 	}
+}
+
+func isClosed(page []byte) bool {
+	const mostAfter = 512 // comments, and scripts that a proxy adds
+	return bytes.Contains(bytes.ToLower(page[max(len(page)-mostAfter, 0):]), []byte("</html>"))
 }
 
 func formatOf(page *extract.Page) string {

@@ -100,12 +100,6 @@ func FindDoubts(f *frontier.Frontier, gaps []*frontier.Gap, previous *journal.Jo
 	return d
 }
 
-// isListed reports whether this crawl's lists led to a page, which then speaks for itself.
-func (d *Doubts) isListed(key journal.Key) bool {
-	t := d.frontier.Task(key)
-	return t != nil && t.Visited() && t.Via == ""
-}
-
 // trace follows the previous crawl's links from the lists that have gaps of some kinds.
 func (d *Doubts) trace(gaps []*frontier.Gap, why doubt, kinds ...frontier.GapKind) {
 	gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap *frontier.Gap) bool {
@@ -128,15 +122,18 @@ func (d *Doubts) trace(gaps []*frontier.Gap, why doubt, kinds ...frontier.GapKin
 	isGap := map[*frontier.Task]bool{}
 	for _, gap := range gaps {
 		isGap[gap.Task] = true
-		for _, t := range d.formerSelves(gap) {
+		if !gap.MayHaveMoved() {
+			continue
+		}
+		for _, t := range d.frontier.FormerSelves(gap.Task, d.previous.Recall) {
 			reach(t, "") // the next crawl will know this list by yet another address
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
-		wasRead := d.isListed(t.Key()) && !isGap[t]
-		for _, linked := range d.formerLinks(t) {
-			if !d.isListed(linked.Key()) {
+		wasRead := d.frontier.IsListed(t.Key()) && !isGap[t]
+		for _, linked := range d.frontier.FormerLinks(t, d.previous.Recall) {
+			if !d.frontier.IsListed(linked.Key()) {
 				reach(linked, d.pages[t.Key()].via)
 			} else if !wasRead {
 				d.lostWays[linked.Key()] = true
@@ -145,43 +142,11 @@ func (d *Doubts) trace(gaps []*frontier.Gap, why doubt, kinds ...frontier.GapKin
 	}
 }
 
-// formerLinks returns the pages that one led to in the previous crawl.
-func (d *Doubts) formerLinks(t *frontier.Task) (linked []*frontier.Task) {
-	known := d.previous.Recall(t.Key()).Known()
-	if known == nil {
-		return nil
-	}
-	for _, link := range known.Links {
-		if target := d.frontier.Target(t, link); target != nil {
-			linked = append(linked, target)
-		}
-	}
-	return linked
-}
-
-// formerSelves returns the pages that a gap may be under a new address, as one with a session id has each night:
-// those that the nearest known page on the way to it has stopped linking to.
-func (d *Doubts) formerSelves(gap *frontier.Gap) []*frontier.Task {
-	t := gap.Task
-	if !gap.MayHaveMoved() || d.previous.Recall(t.Key()) != nil {
-		return nil
-	}
-	for t.Parent() != nil && d.previous.Recall(t.Parent().Key()) == nil {
-		t = t.Parent()
-	}
-	if t.Parent() == nil {
-		return nil
-	}
-	return slices.DeleteFunc(d.formerLinks(t.Parent()), func(other *frontier.Task) bool {
-		return other.Type != t.Type || d.isListed(other.Key())
-	})
-}
-
 func (d *Doubts) addVisit(v *journal.Visit, byURL map[string]doubt) {
 	key := v.Key()
 	why, traced := d.pages[key]
 	// A page that the previous crawl did not find listed either is known only by the list that it was once in.
-	if !traced && !d.isListed(key) && (v.Via != "" || v.Carried) {
+	if !traced && !d.frontier.IsListed(key) && (v.Via != "" || v.Carried) {
 		why = d.anywhere
 		if v.Via != "" && v.Via != v.URL {
 			why = byURL[v.Via]
@@ -198,7 +163,7 @@ func (d *Doubts) addVisit(v *journal.Visit, byURL map[string]doubt) {
 	for _, name := range namesOf(kind, v.URL, known) {
 		d.items[name] = max(d.items[name], why.reason)
 	}
-	if why.worthAsking && kind.IsSingle() && !d.isListed(key) {
+	if why.worthAsking && kind.IsSingle() && !d.frontier.IsListed(key) {
 		d.Questions = append(d.Questions, Question{key, cmp.Or(why.via, v.URL)})
 	}
 }

@@ -21,6 +21,9 @@ type tally struct {
 	// lacking counts the items left out for want of each field, and conflicts those whose id another had.
 	lacking   map[string]int
 	conflicts int
+	// notFound counts the pages that are dead by their words alone.
+	notFound      int
+	firstNotFound string
 	// read counts the pages of each type that were read, and idle those on which a selector gave nothing.
 	read map[string]int
 	idle map[selector]*idleness
@@ -44,6 +47,10 @@ func (t *tally) addPage(stop frontier.Stop, v *journal.Visit) {
 	switch {
 	case v.Outcome == journal.Dead:
 		s.DeadLinks++
+		if v.NotFound {
+			t.notFound++
+			t.firstNotFound = cmp.Or(t.firstNotFound, v.URL)
+		}
 	case v.Outcome == journal.Skipped:
 		s.Skipped++
 	case v.Outcome == journal.Disallowed:
@@ -120,6 +127,10 @@ func (s *Snapshot) Warnings() []string {
 	if s.Summary.EmptyCards > 0 {
 		warn("%s gave no item, for want of a link, a required field or a page that has one",
 			words.Count(s.Summary.EmptyCards, "card"))
+	}
+	if s.tally.notFound > 0 {
+		warn("%s that said \"not found\" counted as dead, such as %s",
+			words.Count(s.tally.notFound, "page"), s.tally.firstNotFound)
 	}
 	if s.tally.conflicts > 0 {
 		warn("left out %s whose id an earlier one had, with other content; check that id is unique",

@@ -137,6 +137,10 @@ func (w *writer) mergePresent(line []byte, it *item) error {
 		w.line = append(append(w.line[:0], body...), '}')
 		changed = differences(earlier, jsonl.View(w.line), it.row)
 	}
+	// While its own page fails, an item does not take the address and the card of an alias.
+	if slices.Contains(changed, "url") && w.absence.held[nameOfURL(earlier.Get("url").Str)] != noReason {
+		changed = nil
+	}
 	if changed == nil {
 		w.Summary.Unchanged++
 		w.emit(line)

@@ -29,7 +29,8 @@ func Series(address string) string {
 	_, query, _ := strings.Cut(Target(address), "?")
 	pairs := slices.DeleteFunc(pairsOf(query), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return !subject.MatchString(name) && (position.MatchString(name) || strings.ContainsFunc(value, unicode.IsDigit))
+		isPosition := position.MatchString(name) || strings.ContainsFunc(value, unicode.IsDigit)
+		return isPosition && !subject.MatchString(name)
 	})
 	slices.Sort(pairs)
 	return strings.Join(append([]string{origin + path}, pairs...), " ")
