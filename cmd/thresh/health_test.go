@@ -35,6 +35,17 @@ func TestAFieldThatCollapsesTripsHealth(t *testing.T) {
 	n.night(65).says("one and the same value")
 }
 
+func TestANewDesignWithOneHeadingIsForHealthAndOffline(t *testing.T) {
+	n := shopNights(t, 12)
+	for id := 1; id <= 12; id++ {
+		about := strings.Repeat(string(rune('a'+id))+" is fine. ", 200)
+		n.pages.setItems(`<h1>Shop</h1><h2>Product {n}</h2><i class="cost">{n}</i><p>`+about, id)
+	}
+	n.night(65).says("field price", "field title")
+	n.crawl(n.site, strings.NewReplacer("h1", "h2", ".price", ".cost").Replace(shopPages))
+	n.night(0, "--offline").has("unchanged=12")
+}
+
 func TestTheSameItemsUnderNewIDsTripHealthButNewsDoesNot(t *testing.T) {
 	n := shopNights(t, 5)
 	n.pages["/list/1"] = strings.ReplaceAll(n.pages["/list/1"], `">see`, `?s=9">see`)

@@ -29,7 +29,8 @@ func wikiDump() string {
 	for n := 1; n <= wikiArticles; n++ {
 		page(fmt.Sprintf("Fish %02d", n), "A zebrafish. [[Category:Level 6]]"+strings.Repeat("[[Category:Odd]]", n%2))
 	}
-	return `<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11">` + dump.String() + `</mediawiki>`
+	const opening = `<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11">`
+	return opening + dump.String() + `</mediawiki>`
 }
 
 // serveWiki installs MediaWiki with SQLite, and returns a site that passes requests on to it.

@@ -37,7 +37,7 @@ type Doubt struct {
 
 // Likeness describes a page that may be standing in for the real one.
 type Likeness struct {
-	// Look names the page, Title its title, and Was the item that it replaced.
+	// Look names the page, Title its title if it is short, and Was the item that it replaced.
 	Look  uint64 `json:"look,omitzero"`
 	Title uint64 `json:"title,omitzero"`
 	Was   uint64 `json:"was,omitzero"`

@@ -49,8 +49,11 @@ func (t *trial) judgeLook() {
 	v.Look = wording + t.hashOwnValues(item)
 	if title := t.title(); title != "" && !t.keepsTitle() {
 		v.Look = xxh3.HashStringSeed(withoutRequestIDs(title), wording)
-		v.Title = xxh3.HashString(withoutRequestIDs(title))
 		v.Lessened = former != nil && t.lostField(former, item)
+		// Long pages with one title are more likely a new design, which is for health to report.
+		if t.parsed.ShortText() != "" {
+			v.Title = xxh3.HashString(withoutRequestIDs(title))
+		}
 	}
 	switch {
 	case t.looksAsBefore():
@@ -94,7 +97,7 @@ func (t *trial) looksAsBefore() bool {
 	if earlier == nil || earlier.Outcome == journal.Fetched || earlier.Look == 0 {
 		return false
 	}
-	if v.Look != earlier.Look && (v.Title != earlier.Title || !earlier.Lessened) {
+	if v.Look != earlier.Look && (v.Title == 0 || v.Title != earlier.Title || !earlier.Lessened) {
 		return false
 	}
 	v.Lessened = earlier.Lessened

@@ -190,11 +190,12 @@ func (t *trial) judgeAnswer() {
 func (t *trial) judgeError(err *fetch.Error) {
 	v := t.visit
 	leadsAway := err.Kind == fetch.NotPage || err.Kind == fetch.OffSite
+	isLostList := err.Kind == fetch.OffSite && !t.Type.IsSingle() && t.Parent() != nil
 	passing := []fetch.Kind{fetch.Network, fetch.Timeout, fetch.Missing, fetch.Crashed, fetch.BrowserLost}
 	switch {
 	case err.Kind == fetch.Disallowed:
 		v.Outcome = journal.Disallowed
-	case leadsAway && !t.Required && t.known == nil && (t.Type.IsSingle() || err.Kind == fetch.NotPage):
+	case leadsAway && !t.Required && t.known == nil && !isLostList:
 		v.Outcome = journal.Skipped
 	default:
 		v.Fail(string(err.Kind), 0, err.Message)

@@ -18,7 +18,7 @@ func looksOf(v *journal.Visit) []uint64 {
 	switch {
 	case v.Look == 0:
 		return nil
-	case v.Lessened:
+	case v.Lessened && v.Title != 0:
 		return []uint64{v.Look, v.Title}
 	}
 	return []uint64{v.Look}

@@ -1,0 +1,61 @@
+package frontier
+
+import (
+	"thresh/collect/extract"
+	"thresh/collect/journal"
+	"thresh/pipeline/jsonl"
+)
+
+// Task is one page of a crawl. Its exported members but Line never change once it has been handed out.
+type Task struct {
+	URL     string
+	Type    *extract.Type
+	Sitemap bool
+	// Required means that the job itself names it, so that it cannot be skipped as a dead link could.
+	Required bool
+	// Hint names what the link to it says of the page.
+	Hint string
+	// SkipActions is how many actions were done by submitting a form on the way here.
+	SkipActions int
+	// Via is set for a page that no list led to, and that is asked because its item is in doubt.
+	Via string
+	// Line is its visit in the journal; empty until it has one.
+	Line jsonl.Span
+
+	isSeed, open bool
+	// depth counts links from a start; for a sitemap, sitemaps from the one that the job names.
+	depth int
+	// parent is the page that first linked to it.
+	parent *Task
+	// links are the pages that it leads to, and cards their cards, if any has one.
+	links []*Task
+	cards [][]byte
+	// arrival is the address after redirects, if that is another.
+	arrival string
+	gap     *Gap
+	paging  paging
+}
+
+// Key names the task in a journal.
+func (t *Task) Key() journal.Key {
+	if t.Sitemap {
+		return journal.Key{URL: t.URL}
+	}
+	return journal.Key{URL: t.URL, Type: t.Type.Name}
+}
+
+// Visited reports whether the task has a visit.
+func (t *Task) Visited() bool { return t.Line.Length > 0 }
+
+// Parent returns the page that first linked to the task, or nil.
+func (t *Task) Parent() *Task { return t.parent }
+
+// CameFrom reports whether an address is the task's own, or that of a page on the way to it.
+func (t *Task) CameFrom(address string) bool {
+	for page := t; page != nil; page = page.parent {
+		if page.URL == address {
+			return true
+		}
+	}
+	return false
+}
