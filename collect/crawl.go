@@ -44,7 +44,7 @@ func newCrawl(w worker, options Options, summary *pipeline.CollectSummary) *craw
 		worker:   w,
 		options:  options,
 		summary:  summary,
-		frontier: w.plan.newFrontier(options.Limit),
+		frontier: w.plan.newFrontier(options.Limit, w.previous),
 		hosts:    w.plan.newHosts(options.Accept),
 		samplers: samplers{},
 		review:   newReview(),

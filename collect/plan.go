@@ -15,6 +15,7 @@ import (
 	"thresh/collect/fetch"
 	"thresh/collect/frontier"
 	"thresh/collect/hosts"
+	"thresh/collect/journal"
 	"thresh/collect/judge"
 	"thresh/collect/mask"
 	"thresh/collect/urls"
@@ -232,7 +233,7 @@ func (p *Plan) extractTypes() (types []*extract.Type) {
 }
 
 // newFrontier returns the frontier of a crawl that visits at most limit pages; 0 is all.
-func (p *Plan) newFrontier(limit int) *frontier.Frontier {
+func (p *Plan) newFrontier(limit int, previous *journal.Journal) *frontier.Frontier {
 	return frontier.New(frontier.Config{
 		Types:    p.extractTypes(),
 		Seeds:    p.seeds,
@@ -241,6 +242,7 @@ func (p *Plan) newFrontier(limit int) *frontier.Frontier {
 		MaxDepth: p.config.MaxDepth,
 		MaxPages: p.config.MaxPages,
 		Limit:    limit,
+		Recall:   previous.Recall,
 	})
 }
 

@@ -16,6 +16,8 @@ type review struct {
 	retried            map[*frontier.Task]bool
 	// failuresOf counts the pages on which each such kind has failed.
 	failuresOf map[string]int
+	// gaps is how many there were when the doubts were traced.
+	gaps int
 }
 
 func newReview() review {
@@ -43,10 +45,13 @@ func (c *crawl) findMoreWork() bool {
 	c.doubtDeadEnds()
 	retired := c.retireRedirects()
 	condemned := c.condemnInterstitials()
-	if c.doubts != nil && !retired && !condemned {
+	// The answers of items' own pages may close a gap.
+	gaps := c.frontier.Gaps()
+	if c.doubts != nil && !retired && !condemned && len(gaps) == c.review.gaps {
 		return false
 	}
-	c.doubts = publish.FindDoubts(c.frontier, c.frontier.Gaps(), c.previous)
+	c.review.gaps = len(gaps)
+	c.doubts = publish.FindDoubts(c.frontier, gaps, c.previous)
 	return c.askOwnPages() || retired || condemned
 }
 
@@ -102,7 +107,7 @@ func (c *crawl) doubtDeadEnds() {
 		if v == nil || v.Emptied || v.Retired {
 			continue
 		}
-		if rest := c.frontier.FormerRest(t, c.previous.Recall); rest != nil {
+		if rest := c.frontier.FormerRest(t); rest != nil {
 			v.Emptied = true
 			v.Withhold(rest)
 			c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})

@@ -124,7 +124,7 @@ func errorOf(v *journal.Visit) error {
 
 func (w *worker) firstInSitemap(ctx context.Context, t *frontier.Task) (*frontier.Task, error) {
 	const deepest = 5
-	f := w.plan.newFrontier(0)
+	f := w.plan.newFrontier(0, nil)
 	for range deepest {
 		v, err := w.once(ctx, t, viaHTTP)
 		if err != nil {
@@ -217,7 +217,7 @@ func (w *worker) try(ctx context.Context, t *frontier.Task) (*Trial, error) {
 	if v.Failure != nil {
 		return nil, errorOf(v)
 	}
-	trial.describe(t, v, w.plan.newFrontier(0))
+	trial.describe(t, v, w.plan.newFrontier(0, nil))
 	return trial, nil
 }
 

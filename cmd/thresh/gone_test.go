@@ -44,6 +44,14 @@ func TestAListThatOnlyGotShorterHasNoGap(t *testing.T) {
 	site.addList("list", through(2, 6)...)
 	site["/list/2"] = "<p>No more</p>"
 	n.night(0).has("gone=1 gaps=[]")
+
+	site.addList("list", through(2, 8)...)
+	n.night(0).has("new=2")
+	// What the last page had is dead, so the list is whole, and 2 is delisted.
+	site.addList("list", through(3, 6)...)
+	site["/list/2"] = "<p>No more</p>"
+	site.setItems("404 no", 7, 8)
+	n.night(0).has("gone=3 gaps=[]")
 }
 
 func TestARemovedItemMakesNoOtherItem(t *testing.T) {

@@ -67,6 +67,17 @@ func TestACursorKeepsTheQueryAndAnErrorIsAGap(t *testing.T) {
 	}
 }
 
+func TestErrorsBesideRowsAreAGapUnlessEveryPageHasThem(t *testing.T) {
+	api := pages{
+		"/api":      `{"rows": [{"id": 1}], "next": "x", "errors": ["deprecated"]}`,
+		"/api?at=x": `{"rows": [{"id": 2}], "errors": ["deprecated"]}`,
+	}
+	n := newNights(t, api, apiPages, "start: SITE/api")
+	n.night(0).has("items=2")
+	api["/api"] = `{"rows": [{"id": 1}], "next": "x"}`
+	n.night(75).has("items=2 gaps.0.cause=error_page")
+}
+
 func TestEndlessLinksEnd(t *testing.T) {
 	t.Run("a calendar", func(t *testing.T) {
 		p := parallel(t)

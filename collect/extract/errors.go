@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,9 +25,11 @@ func (p *Page) ErrorIn(kind *Type) string {
 	lacksList := !slices.ContainsFunc(lists, p.hasList)
 	explains := func(name string, value gjson.Result) bool {
 		isRemark := slices.Contains([]string{"message", "msg", "detail", "reason"}, name) && value.Str != ""
-		isSentence := strings.Contains(value.Str, " ")
-		return (isRemark || isSentence) && trouble.in(strings.ToLower(value.Str)) ||
-			lacksList && (isSentence || isRemark && !isAllWell(value))
+		text := strings.ToLower(value.Str)
+		if !isRemark && !strings.Contains(text, " ") || isAllWell(value) {
+			return false
+		}
+		return trouble.in(text) || lacksList && !saysEnd.MatchString(text)
 	}
 	if !hasMember(p.root.value, explains) && !hasMember(p.root.value, holdsError) {
 		return ""
@@ -48,6 +51,8 @@ func (p *Page) ErrorBeside() string {
 func (p *Page) describeError() string {
 	return "the page holds an error: " + words.Excerpt(p.root.value.Raw, 200)
 }
+
+var saysEnd = regexp.MustCompile(`^(there are )?no |not found|nothing|\bend of|last page|empty|out of range`)
 
 var trouble = phrases{
 	"rate limit", "exceed", "throttl", "quota", "too many", "try again", "unavailable", "timed out", "timeout", "error",
@@ -88,11 +93,18 @@ func jsonLists(kind *Type) []*Locator {
 	})
 }
 
+// isSet is false for what an API puts in an error's place when there is none, such as {"code": 0, "message": ""}.
+func isSet(_ string, value gjson.Result) bool {
+	if value.IsObject() {
+		return hasMember(value, isSet)
+	}
+	return !jsonl.Blank(value) && !isAllWell(value) && !slices.Contains([]string{"false", "0", `"0"`, "[]"}, value.Raw)
+}
+
 func reportsError(name string, value gjson.Result) bool {
-	isSet := !jsonl.Blank(value) && !slices.Contains([]string{"false", "0", `"0"`, "[]", "{}"}, value.Raw)
 	switch {
 	case strings.HasPrefix(name, "err") || name == "exception" || name == "fault":
-		return isSet && !isAllWell(value)
+		return isSet(name, value)
 	case name == "ok" || name == "success":
 		return value.Type == gjson.False
 	case name == "status" || name == "code" || name == "statuscode" || name == "status_code":

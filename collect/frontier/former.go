@@ -3,15 +3,13 @@ package frontier
 import (
 	"slices"
 
+	"thresh/collect/extract"
 	"thresh/collect/journal"
 )
 
-// Recall returns a page's visit in the previous crawl, or nil.
-type Recall func(journal.Key) *journal.Visit
-
 // FormerLinks returns the pages that one led to in the previous crawl.
-func (f *Frontier) FormerLinks(t *Task, recall Recall) (linked []*Task) {
-	known := recall(t.Key()).Known()
+func (f *Frontier) FormerLinks(t *Task) (linked []*Task) {
+	known := f.config.Recall(t.Key()).Known()
 	if known == nil {
 		return nil
 	}
@@ -25,17 +23,17 @@ func (f *Frontier) FormerLinks(t *Task, recall Recall) (linked []*Task) {
 
 // FormerSelves returns what a page that the previous crawl lacks may have been there, as cursors and
 // session ids change: the pages of its type that the nearest known page on the way to it no longer leads to.
-func (f *Frontier) FormerSelves(t *Task, recall Recall) []*Task {
-	if recall(t.Key()) != nil {
+func (f *Frontier) FormerSelves(t *Task) []*Task {
+	if f.config.Recall(t.Key()) != nil {
 		return nil
 	}
-	for t.parent != nil && recall(t.parent.Key()) == nil {
+	for t.parent != nil && f.config.Recall(t.parent.Key()) == nil {
 		t = t.parent
 	}
 	if t.parent == nil {
 		return nil
 	}
-	return slices.DeleteFunc(f.FormerLinks(t.parent, recall), func(other *Task) bool {
+	return slices.DeleteFunc(f.FormerLinks(t.parent), func(other *Task) bool {
 		return other.Type != t.Type || f.IsListed(other.Key())
 	})
 }
@@ -48,12 +46,12 @@ func (f *Frontier) IsListed(key journal.Key) bool {
 
 // FormerRest stands for the rest of a dead end's list in the previous crawl, under whatever addresses.
 // It is nil if there was none, or if the list ended in an empty page then too, as some always do.
-func (f *Frontier) FormerRest(deadEnd *Task, recall Recall) *journal.Visit {
+func (f *Frontier) FormerRest(deadEnd *Task) *journal.Visit {
 	rest := &journal.Visit{Outcome: journal.Fetched}
 	seen := map[journal.Key]bool{}
-	for queue := f.FormerSelves(deadEnd, recall); len(queue) > 0; queue = queue[1:] {
+	for queue := f.FormerSelves(deadEnd); len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
-		v := recall(t.Key())
+		v := f.config.Recall(t.Key())
 		if v == nil || seen[t.Key()] || f.IsListed(t.Key()) {
 			continue
 		}
@@ -81,4 +79,46 @@ func (f *Frontier) FormerRest(deadEnd *Task, recall Recall) *journal.Visit {
 		return nil
 	}
 	return rest
+}
+
+// onlyShrank reports whether all that an emptied page had, and led to, is now on other pages or dead.
+func (f *Frontier) onlyShrank(gap *Gap) bool {
+	type page struct {
+		task   *Task
+		result *extract.Result
+	}
+	if gap.former == nil || gap.former.IsEmpty() {
+		return false
+	}
+	queued := map[journal.Key]bool{}
+	for queue := []page{{gap.Task, gap.former}}; len(queue) > 0; queue = queue[1:] {
+		t, former := queue[0].task, queue[0].result
+		for _, item := range former.Items {
+			if f.memory.seen[sighting{nil, itemKey(t.Type, item, former)}] == nil {
+				return false
+			}
+		}
+		for _, link := range former.Links {
+			target := f.Target(t, link)
+			if target == nil || f.isAccountedFor(target.Key()) || queued[target.Key()] {
+				continue
+			}
+			queued[target.Key()] = true
+			known := f.config.Recall(target.Key()).Known()
+			switch {
+			case known == nil:
+			case target.Type.IsSingle() && !target.Sitemap:
+				return false
+			default:
+				queue = append(queue, page{target, &known.Result})
+			}
+		}
+	}
+	return true
+}
+
+// isAccountedFor reports whether a list still leads to a page, or the page itself has said that it is dead.
+func (f *Frontier) isAccountedFor(key journal.Key) bool {
+	t := f.Task(key)
+	return t != nil && (t.Via == "" || t.paging.isDeadEnd)
 }

@@ -23,6 +23,8 @@ type Config struct {
 	// MaxDepth is nil, and MaxPages 0, if the job sets none. Limit is the run's own limit on pages.
 	MaxDepth        *int
 	MaxPages, Limit int
+	// Recall returns a page's visit in the previous crawl, or nil.
+	Recall func(journal.Key) *journal.Visit
 }
 
 // Seed is one start URL or sitemap.

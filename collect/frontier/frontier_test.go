@@ -48,6 +48,7 @@ func (s site) crawl(config Config, random *rand.Rand) *Frontier {
 	config.Types = []*extract.Type{list, item}
 	config.Seeds = []Seed{{URL: origin + "l1", Type: list}}
 	config.Scope = urls.Scope{Own: []string{"a.test"}}
+	config.Recall = func(journal.Key) *journal.Visit { return nil }
 	config.Follows = func(string) bool { return true }
 	f := New(config)
 	for queue := f.Seed(); len(queue) > 0; {

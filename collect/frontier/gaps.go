@@ -1,8 +1,6 @@
 package frontier
 
 import (
-	"slices"
-
 	"thresh/collect/extract"
 	"thresh/collect/journal"
 	"thresh/collect/urls"
@@ -92,20 +90,6 @@ func (f *Frontier) Gaps() (gaps []*Gap) {
 		}
 	}
 	return gaps
-}
-
-// onlyShrank reports whether all that an emptied page had is now on other pages, as when a list gets shorter.
-func (f *Frontier) onlyShrank(gap *Gap) bool {
-	if gap.former == nil || gap.former.IsEmpty() {
-		return false
-	}
-	unseen := func(key uint64) bool { return f.memory.seen[sighting{nil, key}] == nil }
-	unreached := func(link extract.Link) bool {
-		t := f.Target(gap.Task, link)
-		return t != nil && f.Task(t.Key()) == nil
-	}
-	return !slices.ContainsFunc(contentKeys(gap.Task, gap.former), unseen) &&
-		!slices.ContainsFunc(gap.former.Links, unreached)
 }
 
 // MayHaveMoved reports whether the gap may be a list that the previous crawl had under another address.

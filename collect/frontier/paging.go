@@ -207,6 +207,7 @@ func joinList(t *Task, v *journal.Visit, next []*Task) {
 			continue
 		}
 		page.paging.previous = t
+		page.HadWarnings = v.HasWarnings
 		page.SkipActions = max(t.SkipActions, v.Submitted)
 		if len(next) == 1 || urls.Series(page.URL) == series {
 			page.paging.list = t.paging.list

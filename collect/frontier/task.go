@@ -17,6 +17,8 @@ type Task struct {
 	Hint string
 	// SkipActions is how many actions were done by submitting a form on the way here.
 	SkipActions int
+	// HadWarnings means that the page before it reported errors, and still went on.
+	HadWarnings bool
 	// Via is set for a page that no list led to, and that is asked because its item is in doubt.
 	Via string
 	// Line is its visit in the journal; empty until it has one.

@@ -41,7 +41,8 @@ type Likeness struct {
 	Look  uint64 `json:"look,omitzero"`
 	Title uint64 `json:"title,omitzero"`
 	Was   uint64 `json:"was,omitzero"`
-	// Lessened means that it has another title and fewer fields, and Displaced that a redirect led to it too.
+	// Lessened means that it has another title and fewer fields, and Displaced that a redirect
+	// led to it too, and that no value is left.
 	Lessened  bool `json:"lessened,omitzero"`
 	Displaced bool `json:"displaced,omitzero"`
 }

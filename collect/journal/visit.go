@@ -66,6 +66,8 @@ type Visit struct {
 	Stalled string `json:"stalled,omitempty"`
 	// Submitted is how many actions the pages that its paging leads to leave out.
 	Submitted int `json:"submitted,omitzero"`
+	// HasWarnings means that it is JSON whose errors have cost it nothing.
+	HasWarnings bool `json:"has_warnings,omitzero"`
 	// Unserved lists the kinds of its own requests that failed, and had never been seen to succeed.
 	Unserved []string `json:"unserved,omitempty"`
 

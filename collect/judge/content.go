@@ -66,10 +66,8 @@ func (t *trial) judgeContent() {
 		t.failForNow(string(fetch.Network), "the page stops before its </html>, and has less than last time")
 	case t.listLeadsHome():
 		v.Result = extract.Result{}
-	case t.endsOnError():
-		v.Stalled = t.parsed.ErrorBeside()
-	case v.IsEmpty() && t.parsed.ErrorIn(t.Type) != "":
-		t.failForNow(journal.ReasonErrorPage, t.parsed.ErrorIn(t.Type))
+	case !t.Type.IsSingle() || v.IsEmpty():
+		t.judgeReportedError()
 	}
 	if v.Outcome == journal.Fetched {
 		t.judgeLook()
@@ -86,11 +84,19 @@ func (t *trial) listLeadsHome() bool {
 	return isNew && !t.Type.IsSingle() && urls.IsHome(v.Final) && !urls.IsHome(urls.Path(t.URL))
 }
 
-// endsOnError reports whether a page has rows, but an error in the place of its paging.
-func (t *trial) endsOnError() bool {
+// judgeReportedError deals with JSON that has an error in the place of its rows, or of its paging.
+func (t *trial) judgeReportedError() {
 	v := t.visit
-	isPaged := !t.Type.IsSingle() && t.Type.Follows(t.Type.Name)
-	return isPaged && v.Digest == 0 && !v.IsEmpty() && t.parsed.ErrorBeside() != ""
+	beside := t.parsed.ErrorBeside()
+	isPaged := t.Type.Follows(t.Type.Name) && (t.Parent() != nil || t.known != nil && t.known.Digest != 0)
+	switch {
+	case beside != "" && (v.Digest != 0 && !v.IsEmpty() || t.HadWarnings):
+		v.HasWarnings = true // a list that goes on in spite of its errors has them on every page
+	case v.IsEmpty() && t.parsed.ErrorIn(t.Type) != "":
+		t.failForNow(journal.ReasonErrorPage, t.parsed.ErrorIn(t.Type))
+	case beside != "" && isPaged:
+		v.Stalled = beside
+	}
 }
 
 // isCutShort reports whether a page that used to end in </html> has stopped before that, and lost something.

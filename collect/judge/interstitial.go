@@ -60,7 +60,7 @@ func (t *trial) judgeLook() {
 	case former != nil && t.hadWording(wording):
 		v.Likeness = journal.Likeness{} // only its numbers have changed
 	case former != nil && v.Final != "" && v.Final != t.known.Final:
-		v.Displaced = v.Lessened
+		v.Displaced = v.Lessened && t.keptValues(former, item) == 0
 	}
 }
 

@@ -89,6 +89,8 @@ func TestWhatAPageAmountsTo(t *testing.T) {
 		{list, "", `<p>Database error`, "error_page"},
 		{api, "", `{"rows": [], "error": null, "errors": [], "message": "no more rows"}`, "ok"},
 		{api, "", `{"batchcomplete": ""}`, "ok"},
+		{api, "", `{"rows": null, "message": "No more results"}`, "ok"},
+		{api, "", `{"rows": [], "error": {"code": 0, "message": ""}}`, "ok"},
 		{api, "", `{"status": "error"}`, "error_page"},
 		{api, "", `{"rows": [], "message": "Rate limit exceeded"}`, "error_page"},
 		{api, "", `{"rows": [], "meta": {"error": "quota"}}`, "error_page"},

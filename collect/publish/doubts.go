@@ -66,7 +66,6 @@ type Question struct {
 // Doubts is what lies behind a crawl's gaps, going by the links of the previous crawl.
 type Doubts struct {
 	frontier *frontier.Frontier
-	previous *journal.Journal
 	// anywhere is the doubt about whatever has no known list. It is empty if there is no gap.
 	anywhere doubt
 	pages    map[journal.Key]doubt
@@ -80,7 +79,7 @@ type Doubts struct {
 
 // FindDoubts traces the gaps of a crawl that has come to its end.
 func FindDoubts(f *frontier.Frontier, gaps []*frontier.Gap, previous *journal.Journal) *Doubts {
-	d := &Doubts{frontier: f, previous: previous, pages: map[journal.Key]doubt{}, items: map[name]keepReason{}}
+	d := &Doubts{frontier: f, pages: map[journal.Key]doubt{}, items: map[name]keepReason{}}
 	if len(gaps) == 0 {
 		return d
 	}
@@ -125,14 +124,14 @@ func (d *Doubts) trace(gaps []*frontier.Gap, why doubt, kinds ...frontier.GapKin
 		if !gap.MayHaveMoved() {
 			continue
 		}
-		for _, t := range d.frontier.FormerSelves(gap.Task, d.previous.Recall) {
+		for _, t := range d.frontier.FormerSelves(gap.Task) {
 			reach(t, "") // the next crawl will know this list by yet another address
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
 		wasRead := d.frontier.IsListed(t.Key()) && !isGap[t]
-		for _, linked := range d.frontier.FormerLinks(t, d.previous.Recall) {
+		for _, linked := range d.frontier.FormerLinks(t) {
 			if !d.frontier.IsListed(linked.Key()) {
 				reach(linked, d.pages[t.Key()].via)
 			} else if !wasRead {

@@ -113,7 +113,8 @@ func (s *Snapshot) addPages() error {
 			former, isLive := published.find(stop.Type, v)
 			stop.Card = mergeCards(stop.Card, former)
 			// A page that is in no list can keep an item up to date, but not make one or bring one back.
-			isWanted = isLive || stop.Via == ""
+			_, isHidden := s.Doubts.Hides(stop.Key())
+			isWanted = isLive && isHidden || stop.Via == ""
 		}
 		if err == nil && isWanted {
 			err = s.addItems(stop, v)
