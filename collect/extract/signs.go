@@ -123,7 +123,8 @@ func (p *Page) Heading() string {
 var notFound = phrases{
 	"not found", "not be found", "n't be found", "n't find", "cannot find", "not find", "no longer exists",
 	"no longer available", "does not exist", "doesn't exist", "has been removed", "no such ", "error 404", "404 error",
-	"discontinued", "nicht gefunden", "existiert nicht", "introuvable", "non trouvé", "n'existe p", "no encontrad", "no existe",
+	"discontinued",
+	"nicht gefunden", "existiert nicht", "introuvable", "non trouvé", "n'existe p", "no encontrad", "no existe",
 	"non trovat", "não encontrad", "niet gevonden", "nie znaleziono", "не найден",
 	"見つかりません", "存在しません", "不存在", "未找到", "찾을 수 없",
 }
