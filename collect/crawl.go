@@ -214,6 +214,11 @@ func (c *crawl) recordDisallowed(turn *hosts.Turn) {
 		v.Fail(journal.ReasonRobots, 0, turn.RobotsFailure)
 	}
 	v.Withhold(c.previous.Recall(t.Key()))
+	c.recordVisit(t, v)
+}
+
+// recordVisit records a visit that the loop itself has made or revised.
+func (c *crawl) recordVisit(t *frontier.Task, v *journal.Visit) {
 	c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
 }
 

@@ -35,11 +35,11 @@ func (c *crawl) listFailures() ([]pipeline.FailedPage, error) {
 
 // finish publishes a crawl that has reached its end, if it is sound, and makes it the previous one.
 func (c *crawl) finish(place crawlPlace, failures []pipeline.FailedPage) error {
-	gaps := c.frontier.Gaps()
+	gaps := c.review.gaps
 	listGaps(gaps, c.summary)
 	c.summary.Skipped = c.frontier.Skipped()
 	outcome := c.publish(place.started, failures)
-	isUnhealthy := pipeline.ReasonOf(outcome) == "health"
+	isUnhealthy := pipeline.ReasonOf(outcome) == pipeline.Unhealthy
 	// A crawl that never got going is not finished: the previous one stays the one to work from.
 	if outcome != nil && !isUnhealthy {
 		return outcome

@@ -16,8 +16,8 @@ type review struct {
 	retried            map[*frontier.Task]bool
 	// failuresOf counts the pages on which each such kind has failed.
 	failuresOf map[string]int
-	// gaps is how many there were when the doubts were traced.
-	gaps int
+	// gaps are those that the latest review found.
+	gaps []*frontier.Gap
 }
 
 func newReview() review {
@@ -46,12 +46,12 @@ func (c *crawl) findMoreWork() bool {
 	retired := c.retireRedirects()
 	condemned := c.condemnInterstitials()
 	// The answers of items' own pages may close a gap.
-	gaps := c.frontier.Gaps()
-	if c.doubts != nil && !retired && !condemned && len(gaps) == c.review.gaps {
+	traced := len(c.review.gaps)
+	c.review.gaps = c.frontier.Gaps()
+	if c.doubts != nil && !retired && !condemned && len(c.review.gaps) == traced {
 		return false
 	}
-	c.review.gaps = len(gaps)
-	c.doubts = publish.FindDoubts(c.frontier, gaps, c.previous)
+	c.doubts = publish.FindDoubts(c.frontier, c.review.gaps, c.previous)
 	return c.askOwnPages() || retired || condemned
 }
 
@@ -96,7 +96,7 @@ func (c *crawl) doubtRepeats() {
 			v.Emptied = true
 			v.Withhold(earlier)
 		}
-		c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+		c.recordVisit(t, v)
 	}
 }
 
@@ -110,7 +110,7 @@ func (c *crawl) doubtDeadEnds() {
 		if rest := c.frontier.FormerRest(t); rest != nil {
 			v.Emptied = true
 			v.Withhold(rest)
-			c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+			c.recordVisit(t, v)
 		}
 	}
 }
@@ -123,7 +123,7 @@ func (c *crawl) retireRedirects() (changed bool) {
 			v.Content = journal.Content{}
 			v.Doubt = journal.Doubt{}
 			v.Copy = journal.Copy{FetchHash: v.FetchHash, Time: v.Time}
-			c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+			c.recordVisit(t, v)
 			changed = true
 		}
 	}
@@ -150,7 +150,7 @@ func (c *crawl) condemnInterstitials() (changed bool) {
 		}
 		c.evidence.keep(v.Failure, c.current.Page(v))
 		v.Copy = journal.Copy{FetchHash: v.FetchHash, Time: v.Time}
-		c.record(&attempt{task: t, kind: c.kindOf(t), visit: v})
+		c.recordVisit(t, v)
 		changed = true
 	}
 	return changed

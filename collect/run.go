@@ -3,7 +3,6 @@ package collect
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"thresh/collect/journal"
@@ -47,16 +46,12 @@ type crawlPlace struct {
 	started time.Time
 }
 
-func (o Options) crawlFolder(name string) string {
-	return filepath.Join(o.Folder.Path(pipeline.CrawlDir), name)
-}
-
 // retire makes a finished crawl the last one.
 func (o Options) retire(place crawlPlace) error {
-	if err := os.RemoveAll(o.crawlFolder(lastCrawl)); err != nil {
+	if err := os.RemoveAll(o.Folder.CrawlPath(lastCrawl)); err != nil {
 		return err
 	}
-	return safefile.Rename(place.folder, o.crawlFolder(lastCrawl))
+	return safefile.Rename(place.folder, o.Folder.CrawlPath(lastCrawl))
 }
 
 // Run crawls and publishes. The summary is complete even if there is an error.
@@ -76,7 +71,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (*pipeline.CollectSumma
 
 // placeCrawl says what kind of crawl this is, and empties its folder unless it resumes.
 func (p *Plan) placeCrawl(options Options, summary *pipeline.CollectSummary) (crawlPlace, error) {
-	place := crawlPlace{mode: nightly, folder: options.crawlFolder(currentCrawl), started: time.Now()}
+	place := crawlPlace{mode: nightly, folder: options.Folder.CrawlPath(currentCrawl), started: time.Now()}
 	begun, unfinished := journal.Started(place.folder)
 	unfinished = unfinished && !options.Fresh
 	switch {
@@ -94,8 +89,8 @@ func (p *Plan) placeCrawl(options Options, summary *pipeline.CollectSummary) (cr
 	}
 	if place.mode != nightly {
 		summary.Rework = true
-		place.folder = options.crawlFolder(reworkedCrawl)
-		place.started, _ = journal.Started(options.crawlFolder(lastCrawl))
+		place.folder = options.Folder.CrawlPath(reworkedCrawl)
+		place.started, _ = journal.Started(options.Folder.CrawlPath(lastCrawl))
 	}
 	return place, os.RemoveAll(place.folder)
 }
@@ -111,7 +106,7 @@ func (p *Plan) collect(
 		return err
 	}
 	w := worker{plan: p, mode: place.mode, accept: options.Accept, evidence: &evidence{folder: options.Folder}}
-	if w.previous, err = journal.Open(options.crawlFolder(lastCrawl)); err != nil {
+	if w.previous, err = journal.Open(options.Folder.CrawlPath(lastCrawl)); err != nil {
 		return err
 	}
 	defer w.previous.Close()

@@ -58,6 +58,9 @@ func (f Folder) CreatePrivate() error {
 	return os.MkdirAll(path, 0o700)
 }
 
+// CrawlPath returns the path of name within the folder's crawl/.
+func (f Folder) CrawlPath(name string) string { return filepath.Join(f.Path(CrawlDir), name) }
+
 var stateFiles = []string{
 	RawFile, FailuresFile, FailedPagesFile, ChangesFile, ChunksFile, RunsFile, CacheFile, SpendingFile, FailureLogFile,
 }

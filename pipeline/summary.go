@@ -44,10 +44,11 @@ func (r *Record) StoppedFor(reason string) bool { return r.Stopped != nil && *r.
 
 // Reasons for stopping that more than one package must recognise.
 const (
-	Killed   = "killed"
-	Locked   = "locked"
-	Blocked  = "blocked"
-	SiteDown = "site_down"
+	Killed    = "killed"
+	Locked    = "locked"
+	Blocked   = "blocked"
+	SiteDown  = "site_down"
+	Unhealthy = "health"
 )
 
 // Summary is a CollectSummary or a TransformSummary.

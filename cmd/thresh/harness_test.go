@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -206,6 +207,14 @@ func (p *project) startProgram(program string, args ...string) *process {
 	r.Env = slices.Concat(os.Environ(), noProxy, []string{"TMPDIR=" + p.tmp, "GORACE=atexit_sleep_ms=0"}, p.env)
 	p.must(r.Start())
 	return r
+}
+
+// freeAddress returns a host and port on loopback for another program to listen on.
+func (p *project) freeAddress() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	p.must(err)
+	p.must(listener.Close())
+	return listener.Addr().String()
 }
 
 func (p *project) start(args ...string) *process { return p.startProgram(binary, args...) }

@@ -15,14 +15,12 @@ func (p *project) llama(flags ...string) string {
 	if model == "" {
 		p.Skip("opt in with: make test-llama MODEL=file.gguf")
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	p.must(err)
-	p.must(listener.Close())
-	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	free := p.freeAddress()
+	host, port, _ := net.SplitHostPort(free)
 	flags = append(flags, "-m", model, "--host", host, "--port", port)
 	flags = append(flags, "-c", "512", "-b", "256", "-ub", "256", "--api-key", "test", "--offline")
 	p.Cleanup(p.startProgram("llama-server", flags...).kill)
-	address := "http://" + listener.Addr().String()
+	address := "http://" + free
 	eventually(p.T, "llama-server", func() bool {
 		response, err := http.Get(address + "/health")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK

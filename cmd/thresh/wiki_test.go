@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -35,10 +34,7 @@ func wikiDump() string {
 
 // serveWiki installs MediaWiki with SQLite, and returns a site that passes requests on to it.
 func serveWiki(p *project, source string) (site *server, passOn func(*exchange)) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	p.must(err)
-	address := listener.Addr().String()
-	p.must(listener.Close())
+	address := p.freeAddress()
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	passOn = func(x *exchange) { proxy.ServeHTTP(x, x.request) }
 	site = serve(p.T, passOn)

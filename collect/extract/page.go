@@ -32,6 +32,8 @@ type Source struct {
 	Locale  value.Locale
 }
 
+func (s Source) text() string { return unsafe.String(unsafe.SliceData(s.Text), len(s.Text)) }
+
 // Page is a parsed page. It is good until its parser's next page.
 type Page struct {
 	source Source
@@ -63,7 +65,7 @@ func Parse(parser *dom.Parser, source Source) (*Page, error) {
 		return p, nil
 	}
 	var err error
-	p.root.node, err = parser.Parse(unsafe.String(unsafe.SliceData(source.Text), len(source.Text)))
+	p.root.node, err = parser.Parse(source.text())
 	return p, err
 }
 

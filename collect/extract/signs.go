@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -77,7 +76,7 @@ func (p *Page) Sign() Sign {
 	if text == "" {
 		return Ordinary
 	}
-	source := unsafe.String(unsafe.SliceData(p.source.Text), len(p.source.Text))
+	source := p.source.text()
 	sign := SignIn(text)
 	switch {
 	case sign == Challenge && challengeCode.in(source):

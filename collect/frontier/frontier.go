@@ -82,7 +82,6 @@ func (f *Frontier) Seed() []*Task {
 	for _, s := range f.config.Seeds {
 		t := &Task{URL: s.URL, Type: s.Type, Sitemap: s.Sitemap, Required: !s.FromRange, isSeed: true}
 		if f.tasks[t.Key()] == nil {
-			t.paging.list = t
 			f.add(t)
 			f.admit(t)
 		}
@@ -98,7 +97,6 @@ func (f *Frontier) Ask(key journal.Key, via string) *Task {
 	}
 	t.Via = via
 	t.open = true
-	t.paging.list = t
 	f.asked++
 	f.add(t)
 	return t
@@ -106,6 +104,7 @@ func (f *Frontier) Ask(key journal.Key, via string) *Task {
 
 func (f *Frontier) add(t *Task) {
 	t.URL = strings.Clone(t.URL) // it may lie within a whole page
+	t.paging.list = t
 	f.tasks[t.Key()] = t
 	f.all = append(f.all, t)
 }
@@ -216,7 +215,6 @@ func (f *Frontier) link(parent *Task, link extract.Link) *Task {
 		f.shorten(known, t.depth)
 		t = known
 	} else {
-		t.paging.list = t
 		f.add(t)
 	}
 	if t.Sitemap && t.parent == parent {

@@ -216,15 +216,9 @@ func joinList(t *Task, v *journal.Visit, next []*Task) {
 }
 
 func (t *Task) cardFor(linked *Task) []byte {
-	if t.cards == nil {
-		return nil
+	// The cards end at the last link that has one.
+	if at := slices.Index(t.links[:len(t.cards)], linked); at >= 0 {
+		return t.cards[at]
 	}
-	return t.cardAt(slices.Index(t.links, linked))
-}
-
-func (t *Task) cardAt(index int) []byte {
-	if index < 0 || index >= len(t.cards) {
-		return nil
-	}
-	return t.cards[index]
+	return nil
 }

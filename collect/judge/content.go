@@ -16,7 +16,8 @@ func (t *trial) sign() extract.Sign {
 	if t.parsed == nil || t.status < 300 && t.keepsTitle() {
 		return extract.Ordinary
 	}
-	sign := t.parsed.Sign()
+	t.words = t.parsed.Sign()
+	sign := t.words
 	switch {
 	case sign == extract.ChallengeScript || sign == extract.Captcha && (v.IsEmpty() || t.status >= 300):
 		return extract.Challenge
@@ -51,14 +52,15 @@ func (t *trial) judgeContent() {
 	mayBeGone := t.Type.IsSingle() && !t.Required
 	// An app may show "not found" for any request that fails, so those come first.
 	t.judgeRequests()
+	isSoft404 := t.Type.IsSingle() && t.isSoft404()
 	switch {
 	case v.Outcome == journal.Failed:
 	case t.known != nil && t.known.Format != "" && t.known.Format != v.Format:
 		v.Fail(journal.ReasonNotPage, t.status, "it was "+t.known.Format+" and is now "+v.Format)
-	case mayBeGone && t.isSoft404():
+	case mayBeGone && isSoft404:
 		v.Outcome = journal.Dead
 		v.NotFound = true
-	case t.Type.IsSingle() && t.isSoft404():
+	case isSoft404:
 		v.Fail(journal.ReasonStatus, t.status, "the page says that it was not found")
 	case mayBeGone && t.leadsToList():
 		v.Outcome = journal.Dead
@@ -88,12 +90,16 @@ func (t *trial) listLeadsHome() bool {
 func (t *trial) judgeReportedError() {
 	v := t.visit
 	beside := t.parsed.ErrorBeside()
+	instead := ""
+	if v.IsEmpty() {
+		instead = t.parsed.ErrorIn(t.Type)
+	}
 	isPaged := t.Type.Follows(t.Type.Name) && (t.Parent() != nil || t.known != nil && t.known.Digest != 0)
 	switch {
 	case beside != "" && (v.Digest != 0 && !v.IsEmpty() || t.HadWarnings):
 		v.HasWarnings = true // a list that goes on in spite of its errors has them on every page
-	case v.IsEmpty() && t.parsed.ErrorIn(t.Type) != "":
-		t.failForNow(journal.ReasonErrorPage, t.parsed.ErrorIn(t.Type))
+	case instead != "":
+		t.failForNow(journal.ReasonErrorPage, instead)
 	case beside != "" && isPaged:
 		v.Stalled = beside
 	}

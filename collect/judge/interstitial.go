@@ -40,7 +40,7 @@ func (t *trial) judgeLook() {
 		return
 	case former != nil:
 		v.Was = t.hashOwnValues(former)
-	case t.parsed.Sign() > extract.Captcha:
+	case t.words > extract.Captcha:
 		v.Was = xxh3.HashString(t.URL) // its words are all that is known against it
 	case !t.HasPrevious || t.Earlier != nil && !wasInterstitial:
 		return

@@ -31,9 +31,10 @@ func (t *trial) formerItem() []byte {
 
 // ownID returns an item's id, if the page's own text gives it apart from the title, and else "".
 func (t *trial) ownID(item []byte) string {
-	names, _ := t.Type.OwnValues(item)
-	isOwn := func(name string) bool { return slices.Contains(names, name) && name != "url" }
-	if !t.Type.IsSingle() || len(t.Type.ID) != 1 || !isOwn(t.Type.ID[0]) {
+	if !t.Type.IsSingle() || len(t.Type.ID) != 1 || t.Type.ID[0] == "url" {
+		return ""
+	}
+	if names, _ := t.Type.OwnValues(item); !slices.Contains(names, t.Type.ID[0]) {
 		return ""
 	}
 	id := t.Type.IDOf(item, "", 0)

@@ -53,6 +53,8 @@ type trial struct {
 	// parsed is nil for a sitemap, and for a page that is missing or unreadable.
 	parsed     *extract.Page
 	unreadable error
+	// words is what the page says of itself. It is not looked for while the page keeps its title.
+	words extract.Sign
 }
 
 // Judge returns the visit that a case amounts to.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/zeebo/xxh3"
 
@@ -31,15 +30,13 @@ type mark struct {
 type changeLog struct {
 	folder  pipeline.Folder
 	pending *jsonl.Appender
-}
-
-func (l *changeLog) path(file string) string {
-	return filepath.Join(l.folder.Path(pipeline.CrawlDir), file)
+	// mark is set once the changes are prepared.
+	mark *mark
 }
 
 func (l *changeLog) add(change pipeline.Change) (err error) {
 	if l.pending == nil {
-		if l.pending, err = jsonl.OpenAppender(l.path(pendingFile)); err != nil {
+		if l.pending, err = jsonl.OpenAppender(l.folder.CrawlPath(pendingFile)); err != nil {
 			return err
 		}
 	}
@@ -60,21 +57,30 @@ func (l *changeLog) prepare(rawHash uint64) error {
 		return err
 	}
 	defer log.Close()
-	return safefile.Write(l.path(markFile), jsonl.Marshal(mark{rawHash, log.Size()}))
+	l.mark = &mark{rawHash, log.Size()}
+	return safefile.Write(l.folder.CrawlPath(markFile), jsonl.Marshal(l.mark))
 }
 
 // FinishChanges logs the changes of a publication that has replaced raw.jsonl, and drops those of one that has not.
 func FinishChanges(folder pipeline.Folder) error {
 	l := changeLog{folder: folder}
 	var m mark
-	text, _ := os.ReadFile(l.path(markFile))
+	text, _ := os.ReadFile(l.folder.CrawlPath(markFile))
 	if json.Unmarshal(text, &m) == nil && hashOfFile(folder.Path(pipeline.RawFile)) == m.RawHash {
-		if err := l.commit(m.LogSize); err != nil {
+		l.mark = &m
+	}
+	return l.finish()
+}
+
+// finish logs the changes, if they have a mark, and removes their files.
+func (l *changeLog) finish() error {
+	if l.mark != nil {
+		if err := l.commit(l.mark.LogSize); err != nil {
 			return err
 		}
 	}
 	for _, file := range []string{markFile, pendingFile} {
-		if err := os.Remove(l.path(file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(l.folder.CrawlPath(file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -94,7 +100,7 @@ func hashOfFile(path string) uint64 {
 
 // commit writes the pending changes at the log's marked size, over whatever part of them is there.
 func (l *changeLog) commit(markedSize int64) error {
-	pending, err := os.Open(l.path(pendingFile))
+	pending, err := os.Open(l.folder.CrawlPath(pendingFile))
 	if err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func (s *Snapshot) CheckHealth(health Health) error {
 	if problems == nil {
 		return nil
 	}
-	return pipeline.Stopf(pipeline.BadData, "health",
+	return pipeline.Stopf(pipeline.BadData, pipeline.Unhealthy,
 		"health check failed: %s. raw.jsonl is untouched", strings.Join(problems, "; "))
 }
 

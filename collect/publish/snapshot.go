@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -62,21 +61,17 @@ type item struct {
 	known, published bool
 }
 
-func (c *Crawl) statePath(file string) string {
-	return filepath.Join(c.Folder.Path(pipeline.CrawlDir), file)
-}
-
 const spoolFile = "items.tmp"
 
 // Take reads a crawl's items, in the site's order.
 func Take(crawl Crawl) (*Snapshot, error) {
 	s := &Snapshot{Crawl: crawl, byID: map[name]int{}, sections: map[uint64]bool{}}
 	s.tally = newTally(crawl.Summary)
-	s.history = readHistory(s.statePath(historyFile), s.Folder.Path(pipeline.RawFile))
+	s.history = readHistory(s.Folder.CrawlPath(historyFile), s.Folder.Path(pipeline.RawFile))
 	s.absence = newAbsence(&s.Crawl, s.history.Lacking)
-	_ = os.Remove(s.statePath(spoolFile))
+	_ = os.Remove(s.Folder.CrawlPath(spoolFile))
 	var err error
-	if s.spool, err = jsonl.OpenAppender(s.statePath(spoolFile)); err != nil {
+	if s.spool, err = jsonl.OpenAppender(s.Folder.CrawlPath(spoolFile)); err != nil {
 		return nil, err
 	}
 	if err := s.addPages(); err != nil {
@@ -90,7 +85,7 @@ func Take(crawl Crawl) (*Snapshot, error) {
 
 // Close removes the snapshot's file.
 func (s *Snapshot) Close() error {
-	return errors.Join(s.spool.Close(), os.Remove(s.statePath(spoolFile)))
+	return errors.Join(s.spool.Close(), os.Remove(s.Folder.CrawlPath(spoolFile)))
 }
 
 func (s *Snapshot) addPages() error {

@@ -48,7 +48,7 @@ func (s *Snapshot) Write() (damaged int, err error) {
 		return 0, err
 	}
 	s.Summary.Published = true
-	return len(w.damaged), errors.Join(FinishChanges(s.Folder), w.remember())
+	return len(w.damaged), errors.Join(w.changes.finish(), w.remember())
 }
 
 func (w *writer) remember() error {
@@ -59,7 +59,7 @@ func (w *writer) remember() error {
 		w.history.add(figures{w.Started, len(w.items) + w.unseen, w.tally.fields})
 	}
 	w.history.Lacking = w.absence.lacking
-	return w.history.save(w.statePath(historyFile))
+	return w.history.save(w.Folder.CrawlPath(historyFile))
 }
 
 func (w *writer) merge(raw *bufio.Writer) (err error) {
@@ -90,12 +90,7 @@ func (w *writer) setAside() error {
 	if w.damaged == nil {
 		return nil
 	}
-	file, err := os.OpenFile(w.Folder.Path(DamagedFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(append(bytes.Join(w.damaged, []byte{'\n'}), '\n'))
-	return errors.Join(err, file.Sync(), file.Close())
+	return safefile.Append(w.Folder.Path(DamagedFile), append(bytes.Join(w.damaged, []byte{'\n'}), '\n'))
 }
 
 func (w *writer) emit(line []byte) {

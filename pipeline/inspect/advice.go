@@ -42,7 +42,7 @@ func (job Job) AfterCollect(run *pipeline.CollectSummary) *Advice {
 		return nil
 	case run.Exit == pipeline.Usage:
 		return &Advice{again, afterRefusal}
-	case run.StoppedFor("health"):
+	case run.StoppedFor(pipeline.Unhealthy):
 		const why = "after fixing the job, with no request; add --accept if the site really changed so"
 		return &Advice{job.Command("collect", "--offline"), why}
 	case run.Published && run.Exit == pipeline.BadData:

@@ -14,7 +14,7 @@ const longRow = 3
 type cause string
 
 const (
-	siteDown  cause = "site_down"
+	siteDown  cause = pipeline.SiteDown
 	loginDown cause = "login"
 	noBrowser cause = "no_browser"
 	// apiError covers network errors and timeouts too.
@@ -91,7 +91,7 @@ func recovered(run pipeline.Summary) bool {
 func progressed(run pipeline.Summary) bool {
 	switch s := run.(type) {
 	case *pipeline.CollectSummary:
-		return s.Published || s.StoppedFor("health")
+		return s.Published || s.StoppedFor(pipeline.Unhealthy)
 	case *pipeline.TransformSummary:
 		return slices.ContainsFunc(s.Steps, func(step pipeline.StepSummary) bool { return step.Sent > 0 })
 	}

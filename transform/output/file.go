@@ -166,10 +166,5 @@ func (f *File) setAsideUnreadable() error {
 	if err := f.Print(&lines, slices.Values(f.unreadable)); err != nil {
 		return err
 	}
-	aside, err := os.OpenFile(DamagedPath(f.path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = lines.WriteTo(aside)
-	return errors.Join(err, aside.Close())
+	return safefile.Append(DamagedPath(f.path), lines.Bytes())
 }
