@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -51,12 +50,10 @@ func (s *Secrets) learnCookies(page *fetch.Page) {
 		return
 	}
 	for _, line := range page.Header.Values("Set-Cookie") {
-		c, err := http.ParseSetCookie(line)
-		if err != nil {
-			continue
+		if c, ok := fetch.ParseSetCookie(line); ok {
+			c.Domain = cmp.Or(c.Domain, hostname(page.URL))
+			s.addCookie(c)
 		}
-		domain := cmp.Or(c.Domain, hostname(page.URL))
-		s.addCookie(fetch.Cookie{Name: c.Name, Value: c.Value, Domain: domain, HTTPOnly: c.HttpOnly})
 	}
 }
 
