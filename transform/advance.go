@@ -119,6 +119,7 @@ func (r *runner) enqueue(it *item, st *step.Step, part step.Part) bool {
 			"the item on line %d alone may be over %s; raise transform.budget", it.lineNumber, limit))
 		return false
 	}
+	q.Witness = it == r.witness
 	r.scheduler.Add(st.Position, q)
 	return true
 }

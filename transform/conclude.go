@@ -95,6 +95,11 @@ func (s *session) tidyOutput() error {
 	if err != nil {
 		return err
 	}
+	if s.hasOwnOutput() {
+		if err := s.output.RememberChunks(); err != nil {
+			return err
+		}
+	}
 	if setAside > 0 {
 		s.say("moved %s of the output that could not be read to %s",
 			words.Count(setAside, "line"), output.DamagedPath(path))

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"thresh/transform/output"
+	"thresh/transform/step"
 )
 
 // correctAbsent brings up to date the live lines whose items are not in this
@@ -20,14 +21,20 @@ func (s *session) correctAbsent() error {
 	return s.resolver.replies.Flush()
 }
 
-func (s *session) correct(state *output.State) (err error) {
+// walkLine is walkToEnd for an item that is known only from its line.
+func (s *session) walkLine(state output.State, visit func(*step.Step, *resolution)) (now standing, err error) {
 	c := &s.cursor
-	if c.old, err = s.output.Read(*state); err != nil {
-		return err
+	if c.old, err = s.output.Read(state); err != nil {
+		return now, err
 	}
 	c.text = c.old.Item(func(name string) bool { return s.plan.step(name) != nil })
 	c.draft.Reset(c.text)
-	now, err := s.walkSteps(absentItem, nil)
+	return s.walkSteps(absentItem, visit)
+}
+
+func (s *session) correct(state *output.State) error {
+	c := &s.cursor
+	now, err := s.walkLine(*state, nil)
 	if err != nil {
 		return err
 	}

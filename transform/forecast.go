@@ -29,6 +29,7 @@ type forecaster struct {
 	session   *session
 	estimates []*schedule.Estimate
 	asked     map[cache.Key]struct{}
+	holes     holes
 	remaining int
 }
 
@@ -46,23 +47,32 @@ func (p *Plan) forecast(s *session) error {
 	if err := s.open(store); err != nil {
 		return err
 	}
+	if err := s.followCache(); err != nil {
+		return err
+	}
 	if err := refresh.apply(s); err != nil {
 		return err
 	}
-	f := forecaster{session: s, asked: map[cache.Key]struct{}{}, remaining: s.options.Limit}
+	f := forecaster{session: s, asked: map[cache.Key]struct{}{}, holes: newHoles(p), remaining: s.options.Limit}
 	if f.remaining == 0 {
 		f.remaining = len(s.index.items)
 	}
 	for _, policy := range p.policies {
 		f.estimates = append(f.estimates, schedule.NewEstimate(policy))
 	}
-	for _, position := range s.index.todo() {
-		if err := f.walk(&s.index.items[position]); err != nil {
+	todo, _ := s.index.todo()
+	if len(todo) > 0 {
+		if err := f.holes.seeLines(s); err != nil {
+			return err
+		}
+	}
+	for _, position := range todo {
+		if err := f.walk(position); err != nil {
 			return err
 		}
 	}
 	f.conclude()
-	return nil
+	return f.holes.outcome(s)
 }
 
 func (f *forecaster) conclude() {
@@ -80,8 +90,9 @@ func (f *forecaster) conclude() {
 	}
 }
 
-func (f *forecaster) walk(it *item) error {
+func (f *forecaster) walk(position int32) error {
 	s := f.session
+	it := &s.index.items[position]
 	if it.gone {
 		it.done = true
 		return nil
@@ -106,6 +117,11 @@ func (f *forecaster) walk(it *item) error {
 		}
 		if found.result == "" && open == nil && !f.admit() {
 			return nil
+		}
+		if found.result != "" {
+			f.holes.see(s.cursor.draft.Object())
+		} else if open == nil && f.holes.missing(st) != nil {
+			f.holes.hold(position, st)
 		}
 		if open != nil {
 			s.summary.Steps[st.Position].Estimate = true

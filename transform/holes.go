@@ -63,16 +63,30 @@ func (r *runner) releaseHeld() {
 	}
 }
 
-// heldBack is the outcome of a run that ends with items held. It is bad data once no other item is left to try.
-func (r *runner) heldBack() error {
-	h := &r.holes
-	if h.held == nil {
+// seeLines notes the fields that the lines which are done have.
+func (h *holes) seeLines(s *session) error {
+	for state := range s.index.currentLines {
+		if len(h.unseen) == 0 {
+			break
+		}
+		line, err := s.output.Read(state)
+		if err != nil {
+			return err
+		}
+		h.see(line.Object)
+	}
+	return nil
+}
+
+// outcome is that of a run that ends with items held. It is bad data once no other item is left to try.
+func (h *holes) outcome(s *session) error {
+	if h.held == nil || h.missing(h.step) == nil {
 		return nil
 	}
-	const message = "step %s: no result has the field %s, so the step was not asked for %s; correct its input"
+	const message = "step %s: no result has the field %s, which holds back %s; correct its input"
 	args := []any{h.step.Name, strings.Join(h.missing(h.step), " or "), words.Count(len(h.held), "item")}
-	if r.session.summary.Pending > len(h.held) {
-		r.session.say(message, args...)
+	if s.summary.Pending > len(h.held) {
+		s.say(message, args...)
 		return nil
 	}
 	return pipeline.Stopf(pipeline.BadData, string(api.NoText), message, args...)

@@ -170,10 +170,9 @@ func spansOf(lines iter.Seq[*output.State]) iter.Seq[jsonl.Span] {
 }
 
 // todo lists the items that are not done. Those that have failed before come
-// last, longest ago first, so that they never hide others. One new item follows
-// even them: if it succeeds, that shows their failures to be their own.
-func (x *index) todo() []int32 {
-	var untried, tried, witness []int32
+// last, longest ago first, so that they never hide others.
+func (x *index) todo() (all []int32, witness *item) {
+	var untried, tried []int32
 	for i := range int32(len(x.items)) {
 		_, failed := x.failedBefore[i]
 		switch {
@@ -185,15 +184,30 @@ func (x *index) todo() []int32 {
 		}
 	}
 	slices.SortStableFunc(tried, func(a, b int32) int { return x.failedBefore[a].Time.Compare(x.failedBefore[b].Time) })
-	// An item without a line is the likeliest to need a request.
-	for i := len(untried) - 1; i >= 0 && len(tried) > 0; i-- {
-		if it := &x.items[untried[i]]; !it.line.Exists() && !it.gone || i == 0 {
-			witness = []int32{untried[i]}
-			untried = slices.Delete(untried, i, i+1)
-			break
+	// A short run would wait too long for its witness, unless there are failures to judge.
+	const shortRun = 16
+	if len(untried) >= shortRun || len(tried) > 0 {
+		witness = x.chooseWitness(untried)
+	}
+	return append(untried, tried...), witness
+}
+
+// chooseWitness returns an item that is likely to need a request and to succeed, or nil.
+// Bad rows gather at an input's end, and an item with a line may have its answers.
+func (x *index) chooseWitness(untried []int32) (witness *item) {
+	middle := max(len(untried)-1, 0) / 2
+	for _, part := range [][]int32{untried[middle:], untried[:middle]} {
+		for _, position := range part {
+			it := &x.items[position]
+			if !it.gone && !it.line.Exists() {
+				return it
+			}
+			if !it.gone && witness == nil {
+				witness = it
+			}
 		}
 	}
-	return slices.Concat(untried, tried, witness)
+	return witness
 }
 
 // count fills in the summary's items, which are all done, failed or pending.

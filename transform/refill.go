@@ -15,8 +15,7 @@ import (
 // damaged, so that duplicates of them, and the loss of the output too, cost nothing.
 func (s *session) refill() error {
 	loader := cache.Loader{Put: s.store.Put}
-	ownOutput := s.plan.config.OutputPath(Options{Folder: s.options.Folder})
-	for _, path := range slices.Compact([]string{ownOutput, s.summary.Output}) {
+	for _, path := range slices.Compact([]string{s.ownOutput(), s.summary.Output}) {
 		var failed error
 		err := jsonl.EachLine(path, func(line jsonl.Line) bool {
 			if jsonl.Valid(line.Bytes) {

@@ -56,14 +56,15 @@ func (f *refresh) apply(s *session) error {
 	if f == nil {
 		return nil
 	}
-	since, err := s.beginRefresh()
-	if err != nil {
-		return err
-	}
-	f.since = since
+	f.since = s.resumedRefresh()
 	picked, err := f.pick(s)
 	if err != nil {
 		return err
+	}
+	if f.since.IsZero() && !s.readOnly {
+		if err := s.beginRefresh(); err != nil {
+			return err
+		}
 	}
 	s.summary.Refreshed = len(f.questions)
 	if picked == 0 {
@@ -71,7 +72,11 @@ func (f *refresh) apply(s *session) error {
 	} else if !s.readOnly {
 		s.say("--refresh: forgetting %s of %s", words.Count(len(f.questions), "answer"), words.Count(picked, "item"))
 	}
-	if err := f.disownLines(s); err != nil {
+	// Every line that has one of the answers loses it, whether or not its item was picked.
+	isForgotten := func(st *step.Step, line output.Line) (bool, error) {
+		return f.addCopies(s, st, partsOf(st, line.Object))
+	}
+	if err := s.disownLines(isForgotten); err != nil {
 		return err
 	}
 	if s.readOnly {
@@ -117,7 +122,7 @@ func (f *refresh) pick(s *session) (picked int, err error) {
 			return 0, err
 		}
 	}
-	return picked, nil
+	return picked, f.query.Slip()
 }
 
 // asShown returns an item as a query sees it: with today's members, and the results that it has.
@@ -167,46 +172,4 @@ func (f *refresh) addCopies(s *session, st *step.Step, parts []step.Part) (forgo
 		}
 	}
 	return true, err
-}
-
-// disownLines marks stale every line that has one of the answers, whether or not its item was picked.
-func (f *refresh) disownLines(s *session) error {
-	for i := range s.index.items {
-		it := &s.index.items[i]
-		disowned, err := f.disown(s, &it.line)
-		if err != nil {
-			return err
-		}
-		it.done = it.done && !disowned
-	}
-	for i := range s.index.absent {
-		absent := &s.index.absent[i]
-		disowned, err := f.disown(s, &absent.line)
-		if err != nil {
-			return err
-		}
-		absent.current = absent.current && !disowned
-	}
-	return nil
-}
-
-func (f *refresh) disown(s *session, state *output.State) (disowned bool, err error) {
-	line, err := s.output.Read(*state)
-	if err != nil {
-		return false, err
-	}
-	amendment := output.Amendment{Stale: true}
-	for _, st := range s.plan.steps {
-		forgotten, err := f.addCopies(s, st, partsOf(st, line.Object))
-		if err != nil {
-			return false, err
-		}
-		if forgotten && state.Exists() {
-			amendment.Disown = append(amendment.Disown, st.Name)
-		}
-	}
-	if amendment.Disown == nil || s.readOnly {
-		return amendment.Disown != nil, nil
-	}
-	return true, s.amend(state, amendment)
 }

@@ -34,20 +34,25 @@ func (s *session) readRefreshMark() (mark refreshMark, found bool) {
 	return mark, err == nil && mark.Input == s.options.Input
 }
 
-// beginRefresh returns when the refresh that it resumes began; the zero time for a new one.
-func (s *session) beginRefresh() (since time.Time, err error) {
+func (s *session) newRefreshMark() refreshMark {
 	o := s.options
-	steps := slices.Sorted(slices.Values(o.Refresh))
+	return refreshMark{o.Input, o.Where, slices.Sorted(slices.Values(o.Refresh)), s.now}
+}
+
+// resumedRefresh returns when the refresh that this run resumes began; the zero time for a new one.
+func (s *session) resumedRefresh() (since time.Time) {
+	asked := s.newRefreshMark()
 	mark, found := s.readRefreshMark()
-	isSame := found && mark.Where == o.Where && slices.Equal(mark.Steps, steps)
-	if isSame && s.now.Sub(mark.Since) < refreshResumesWithin {
-		s.say("resuming the unfinished --refresh of %s", mark.Since.Local().Format(time.DateTime))
-		return mark.Since, nil
+	isSame := found && mark.Where == asked.Where && slices.Equal(mark.Steps, asked.Steps)
+	if !isSame || s.now.Sub(mark.Since) >= refreshResumesWithin {
+		return time.Time{}
 	}
-	if !s.readOnly {
-		err = safefile.Write(o.Folder.Path(refreshMarkFile), jsonl.Marshal(refreshMark{o.Input, o.Where, steps, s.now}))
-	}
-	return time.Time{}, err
+	s.say("resuming the unfinished --refresh of %s", mark.Since.Local().Format(time.DateTime))
+	return mark.Since
+}
+
+func (s *session) beginRefresh() error {
+	return safefile.Write(s.options.Folder.Path(refreshMarkFile), jsonl.Marshal(s.newRefreshMark()))
 }
 
 // openRefresh is the work that is left of a refresh, whether this run began it or an earlier one.

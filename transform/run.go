@@ -44,12 +44,21 @@ func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err e
 		return err
 	}
 	absence := s.judgeAbsence()
+	if err := s.followCache(); err != nil {
+		return err
+	}
 	if err := refresh.apply(s); err != nil {
 		return err
 	}
 	unfinished, err := s.findOpenRefresh()
 	if err != nil {
 		return err
+	}
+	if unfinished != nil {
+		// Other outputs may have the answers that this run replaces.
+		if err := s.saveChecked(); err != nil {
+			return err
+		}
 	}
 	r := newRunner(s, absence.origin)
 	r.check(r.learnFromLines())
@@ -72,6 +81,8 @@ type runner struct {
 
 	// queued are the items that have not been looked at yet.
 	queued []int32
+	// witness is the item whose questions are sent last, or nil.
+	witness *item
 	// waiters has the items that wait for each open question.
 	waiters map[cache.Key][]int32
 	// accepted has each step's questions that this run has had answered.
@@ -99,7 +110,6 @@ func newRunner(s *session, origin output.Origin) *runner {
 		scheduler:  schedule.New(s.plan.policies, s.ledger),
 		workers:    newWorkers(s.plan, s.store, api.NewClient()),
 		origin:     origin,
-		queued:     s.index.todo(),
 		waiters:    map[cache.Key][]int32{},
 		accepted:   map[uint64]struct{}{},
 		remaining:  s.options.Limit,
@@ -108,6 +118,7 @@ func newRunner(s *session, origin output.Origin) *runner {
 		holes:      newHoles(s.plan),
 		hadResults: s.index.hasLiveDone(),
 	}
+	r.queued, r.witness = s.index.todo()
 	if r.remaining == 0 {
 		r.remaining = len(r.queued)
 	}
@@ -125,14 +136,13 @@ func (r *runner) learnFromLines() error {
 	}
 	s := r.session
 	for state := range s.index.currentLines {
-		if !slices.Contains(r.answered, false) && len(r.holes.unseen) == 0 {
+		if !slices.Contains(r.answered, false) {
 			break
 		}
 		line, err := s.output.Read(state)
 		if err != nil {
 			return err
 		}
-		r.holes.see(line.Object)
 		for _, st := range s.plan.steps {
 			// An optional step's null for a blank input has no stamp.
 			if !r.answered[st.Position] && !line.Stamp(st.Name).Fingerprint.IsZero() {
@@ -140,7 +150,7 @@ func (r *runner) learnFromLines() error {
 			}
 		}
 	}
-	return nil
+	return r.holes.seeLines(s)
 }
 
 func (r *runner) noteResult(st *step.Step) {

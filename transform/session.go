@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"thresh/cache"
@@ -162,14 +163,34 @@ func (s *session) openOutput(lines output.Index) (err error) {
 		return err
 	}
 	chunked := s.plan.stepNames(func(st *step.Step) bool { return st.Config.Chunk != nil })
-	chunks, err := output.OpenChunkLog(s.options.Folder.Path(pipeline.ChunksFile), s.plan.config.ID, chunked, s.now)
+	chunks, err := output.OpenChunkLog(s.chunkLogPath(), s.plan.config.ID, chunked, s.now)
 	if err != nil {
 		return err
 	}
 	if s.output, err = output.Open(s.summary.Output, lines, chunks); err != nil {
 		return err
 	}
+	if s.hasOwnOutput() {
+		if err := s.output.AlignChunks(spansOf(s.index.lines)); err != nil {
+			return err
+		}
+	}
 	return s.failures.Open()
+}
+
+// ownOutput is the output that the job has without flags.
+func (s *session) ownOutput() string {
+	return s.plan.config.OutputPath(Options{Folder: s.options.Folder})
+}
+
+func (s *session) hasOwnOutput() bool { return safefile.Same(s.summary.Output, s.ownOutput()) }
+
+// chunkLogPath keeps the changes to another output out of the log that follows the job's own.
+func (s *session) chunkLogPath() string {
+	if _, err := os.Stat(s.ownOutput()); err != nil || s.hasOwnOutput() {
+		return s.options.Folder.Path(pipeline.ChunksFile)
+	}
+	return strings.TrimSuffix(s.summary.Output, ".jsonl") + "." + pipeline.ChunksFile
 }
 
 func (s *session) close() (err error) {

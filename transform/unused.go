@@ -4,11 +4,12 @@ import (
 	"thresh/cache"
 	"thresh/cache/bolt"
 	"thresh/pipeline"
+	"thresh/transform/output"
 	"thresh/transform/step"
 )
 
-// KeysInUse returns the keys of the entries that the current input needs. It
-// refuses an input that is too damaged, or has shrunk too far, to be trusted with that.
+// KeysInUse returns the keys of the entries that the current input needs, or the live lines of
+// another. It refuses an input that is too damaged, or has shrunk too far, to be trusted with that.
 func (p *Plan) KeysInUse(store *bolt.Store, options Options) (used map[cache.Key]bool, err error) {
 	for _, st := range p.steps {
 		if err := st.Endpoint.UnsetSecret(); err != nil {
@@ -47,6 +48,15 @@ func (p *Plan) KeysInUse(store *bolt.Store, options Options) (used map[cache.Key
 	}
 	for i := 0; i < len(s.index.items) && failed == nil; i++ {
 		if _, err := s.walkToEnd(&s.index.items[i], keep); err != nil {
+			return nil, err
+		}
+	}
+	// This input says nothing of the items that came from another.
+	for _, absent := range s.index.absent {
+		if absent.line.Gone || (absent.line.Origin() == output.OtherInput) == (options.Input != "") {
+			continue
+		}
+		if _, err := s.walkLine(absent.line, keep); err != nil {
 			return nil, err
 		}
 	}

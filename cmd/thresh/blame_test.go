@@ -156,3 +156,60 @@ func TestLargeAnswersTakeTurns(t *testing.T) {
 	// Each is of unknown length, so all but two must wait for a share, and none may wait for ever.
 	p.transform(0).has("done=24 requests=24")
 }
+
+func TestAnInputThatEndsInBadRowsIsNoOutage(t *testing.T) {
+	for _, setting := range []string{"concurrency: 1", "concurrency: 8", batchOf50} {
+		t.Run(setting, func(t *testing.T) {
+			p, api := parallel(t), serve(t, failing(400, holding("junk")))
+			p.items(60, junkFrom(51, 60))
+			p.steps(step(api, setting))
+			p.transform(75).has("done=50 permanent=0")
+			p.transform(75).has("permanent=0")
+			p.transform(0).has("permanent=10")
+			p.checkOutput(50)
+		})
+	}
+}
+
+func TestNoMatchesAtTheEndAreBoughtOnce(t *testing.T) {
+	p := parallel(t)
+	api := serve(t, func(x *exchange) {
+		if x.holds("junk") {
+			x.reply(200, `{"result":null}`)
+		} else {
+			upper(x)
+		}
+	})
+	p.items(40, junkFrom(29, 40))
+	p.steps(step(api))
+	p.transform(0).has("done=28 permanent=12 requests=40")
+	p.transform(0).has("requests=0")
+}
+
+func junkFrom(first, last int) map[int]string {
+	texts := map[int]string{}
+	for id := first; id <= last; id++ {
+		texts[id] = fmt.Sprint("junk ", id)
+	}
+	return texts
+}
+
+func TestBatchesShrinkWhileTheirRepliesHaveTheWrongCount(t *testing.T) {
+	p := parallel(t)
+	api := serve(t, func(x *exchange) {
+		var shouts []shout
+		for _, text := range x.texts()[:min(len(x.texts()), 10)] {
+			shouts = append(shouts, shout{Result: strings.ToUpper(text)})
+		}
+		x.json(shouts)
+	})
+	p.items(1000, nil)
+	p.steps(step(api, "batch: {size: 40}", "concurrency: 1"))
+	p.transform(0)
+	p.checkOutput(1000)
+	sent := 0
+	for _, x := range api.take() {
+		sent += len(x.texts())
+	}
+	atMost(t, "inputs sent", sent, 1000+2*40+2*20)
+}

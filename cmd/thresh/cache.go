@@ -168,7 +168,12 @@ func (c *cacheImportCommand) Run(std streams) error {
 		defer file.Close()
 		export = file
 	}
-	return j.withCache(std, false, func(store *bolt.Store) error { return importAnswers(store, export, std) })
+	return j.withCache(std, false, func(store *bolt.Store) error {
+		if err := transform.NoteReplaced(j.files.Folder); err != nil {
+			return err
+		}
+		return importAnswers(store, export, std)
+	})
 }
 
 func importAnswers(store cache.Store, export io.Reader, std streams) error {

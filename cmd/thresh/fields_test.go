@@ -57,3 +57,28 @@ func TestASchemaMayBeOfAnEarlierDraft(t *testing.T) {
 	p.steps(step(api, "schema: {type: array, items: [{type: number}]}"))
 	p.transform(0).has("done=1")
 }
+
+func TestAForecastNamesAFieldThatNoStoredResultHas(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(3, nil)
+	first := step(api, "name: first", `result: "@this"`)
+	p.steps(first, step(api, `input: "{{text}}: {{first.lenght}}"`))
+	p.transform(0, "--dry-run")
+	p.steps(first)
+	p.transform(0)
+	p.steps(first, step(api, `input: "{{text}}: {{first.lenght}}"`))
+	p.transform(65, "--dry-run").says("no result has the field first.lenght")
+	p.steps(first, step(api, `input: "{{text}}: {{first.length}}"`))
+	p.transform(0, "--dry-run").has("requests=3")
+}
+
+func TestAQueryNamesAColumnAsItIsWritten(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.write("in.jsonl", `{"id":1,"text":"a","Address[1]":"x"}`+"\n"+`{"id":2,"text":"b"}`)
+	p.steps(step(api))
+	p.transform(0)
+	p.thresh(0, "export", "job.yaml", "--format", "json", "--where", "Address[1]").has("#.id=[1]")
+	p.thresh(2, "export", "job.yaml", "--where", "Address[2]")
+	p.transform(2, "--refresh", "loud", "--where", `Address[2]!="x"`)
+	p.transform(0).has("requests=0 stale=0")
+}

@@ -145,7 +145,8 @@ func TestTheChunkLogKeepsAStoreInStep(t *testing.T) {
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			p, api, random := parallel(t), serve(t, upper), rand.New(rand.NewPCG(seed, 3))
-			store := map[string]string{}
+			store, backup := map[string]string{}, ""
+			p.must(os.MkdirAll(p.data(""), 0o777))
 			for night := range 12 {
 				p.write("in.jsonl", randomDocuments(random))
 				name := []string{"name: loud", "name: other"}[random.IntN(5)/4]
@@ -155,7 +156,16 @@ func TestTheChunkLogKeepsAStoreInStep(t *testing.T) {
 					api.set(failing(503, always))
 				}
 				flags := [][]string{nil, {"--accept"}, {"--prune", "--accept"}}[random.IntN(3)]
+				switch random.IntN(6) {
+				case 0:
+					p.remove("output.jsonl")
+				case 1:
+					p.write("data/job/output.jsonl", backup)
+				}
 				p.start(append([]string{"transform", "job.yaml"}, flags...)...).wait()
+				if night%4 == 0 {
+					backup = p.read("output.jsonl")
+				}
 
 				live := p.liveChunks()
 				if p.exists("chunks.jsonl") {

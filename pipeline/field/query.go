@@ -19,7 +19,9 @@ import (
 type Query struct {
 	// anyOf holds lists of conditions, of which one list must hold in full.
 	anyOf [][]condition
-	list  []byte
+	// doubtful are the fields that are slips, unless an item turns out to have a member of that name.
+	doubtful []Field
+	list     []byte
 }
 
 // condition is a gjson query on a list of one value.
@@ -42,14 +44,28 @@ func ParseQuery(text string) (*Query, error) {
 		for _, written := range split(alternative, "&&") {
 			c, err := parseCondition(strings.TrimSpace(written))
 			if err != nil {
-				return nil, pipeline.Errorf(pipeline.Usage,
-					`--where: %w; write it like 'price>100 && title%%"*oak*"'`, err)
+				return nil, refusal(err)
+			}
+			if c.subject != nil && c.subject.Slip() != nil {
+				q.doubtful = append(q.doubtful, *c.subject)
 			}
 			all = append(all, c)
 		}
 		q.anyOf = append(q.anyOf, all)
 	}
 	return q, nil
+}
+
+func refusal(why error) error {
+	return pipeline.Errorf(pipeline.Usage, `--where: %w; write it like 'price>100 && title%%"*oak*"'`, why)
+}
+
+// Slip refuses a query, once it has been tried on all items, if it has another tool's kind of path.
+func (q *Query) Slip() error {
+	if q == nil || len(q.doubtful) == 0 {
+		return nil
+	}
+	return refusal(q.doubtful[0].Slip())
 }
 
 // indexOutside returns where the first of some marks stands outside quotes and brackets, or -1.
@@ -98,8 +114,11 @@ func parseCondition(text string) (condition, error) {
 		return condition{path: text}, jobfile.CheckPath(text)
 	case at == 0 || text[0] == '(' && at < 0:
 		return condition{}, fmt.Errorf("%s has no field to compare", text)
+	case at < 0 && strings.Count(text, "(") != strings.Count(text, ")"):
+		return condition{}, fmt.Errorf("the brackets in %s do not match", text)
 	case at < 0:
-		return condition{path: "#(" + text + ")"}, jobfile.CheckPath("#(" + text + ")")
+		subject := New(text)
+		return condition{subject: &subject, path: "#(v)"}, nil
 	}
 	parts := comparison.FindStringSubmatch(text[at:])
 	if parts == nil || !quotedText.MatchString(parts[2]) && notOneValue.MatchString(parts[2]) {
@@ -111,14 +130,18 @@ func parseCondition(text string) (condition, error) {
 	}
 	subject := New(strings.TrimSpace(text[:at]))
 	bySize := strings.ContainsAny(operator, "<>") && number.MatchString(value)
-	return condition{&subject, "#(v" + operator + value + ")", bySize}, subject.Slip()
+	return condition{&subject, "#(v" + operator + value + ")", bySize}, nil
 }
 
 // Picks reports whether an item meets the query. It is not safe for concurrent use.
 func (q *Query) Picks(item gjson.Result) bool {
+	if q == nil {
+		return true
+	}
+	q.doubtful = slices.DeleteFunc(q.doubtful, func(f Field) bool { return f.In(item).Exists() })
 	fails := func(c condition) bool { return !q.holds(c, item) }
 	allHold := func(all []condition) bool { return !slices.ContainsFunc(all, fails) }
-	return q == nil || slices.ContainsFunc(q.anyOf, allHold)
+	return slices.ContainsFunc(q.anyOf, allHold)
 }
 
 func (q *Query) holds(c condition, item gjson.Result) bool {

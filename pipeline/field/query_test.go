@@ -31,10 +31,25 @@ func TestQueries(t *testing.T) {
 func TestAQueryThatWouldBeMisreadIsRefused(t *testing.T) {
 	for _, text := range []string{
 		`price>1,000`, `price>$100`, `price>10k`, `price>100 and id=="A7"`, `price>100 & price<300`, `id=='A7'`,
-		`100<price<300`, `price>`, `>1`, `price>1 &&`, ` `, `id=="A7`, `tags[0]=="x"`, `(price>1 || price<0)`,
+		`100<price<300`, `price>`, `>1`, `price>1 &&`, ` `, `id=="A7`, `(price>1 || price<0)`,
 	} {
 		if _, err := ParseQuery(text); err == nil {
 			t.Errorf("%s was accepted", text)
+		}
+	}
+}
+
+func TestAnotherToolsPathIsRefusedUnlessAMemberHasThatName(t *testing.T) {
+	for text, refused := range map[string]bool{
+		`tags[0]=="x"`: true, `tags[0]`: true, `Address[1]`: false, `Address[1]=="Mill Lane"`: false,
+	} {
+		query, err := ParseQuery(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		picked := query.Picks(gjson.Parse(`{"tags":["x"],"Address[1]":"Mill Lane"}`))
+		if picked == refused || (query.Slip() != nil) != refused {
+			t.Errorf("%s: picked is %v, with %v", text, picked, query.Slip())
 		}
 	}
 }

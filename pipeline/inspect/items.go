@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -155,7 +156,7 @@ func (items *Items) Each(visit func(item gjson.Result) bool) error {
 	seen := map[xxh3.Uint128]bool{}
 	mayBeGone := !items.all && (!items.state.tidy || items.state.gone > 0)
 	items.goneLeftOut = 0
-	return items.eachLine(func(number int, item gjson.Result) bool {
+	err := items.eachLine(func(number int, item gjson.Result) bool {
 		switch {
 		case !items.picksID(number, item, seen) || !items.query.Picks(item):
 		case mayBeGone && field.IsGone(item):
@@ -166,6 +167,7 @@ func (items *Items) Each(visit func(item gjson.Result) bool) error {
 		}
 		return true
 	})
+	return cmp.Or(err, items.query.Slip())
 }
 
 // picksID reports whether a line is the one that counts for its id, and that id is wanted.

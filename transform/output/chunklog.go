@@ -89,6 +89,10 @@ func (c *ChunkLog) record(before, after Line) error {
 			return err
 		}
 	}
+	return c.flush()
+}
+
+func (c *ChunkLog) flush() error {
 	if c.file == nil {
 		return nil
 	}
@@ -113,15 +117,20 @@ func (c *ChunkLog) logChanges(owner Line, name string, old, current []gjson.Resu
 	if len(old)+len(current) == 0 {
 		return nil
 	}
+	differs := func(i int) bool { return i >= len(old) || old[i].Raw != current[i].Raw }
+	return c.log(json.RawMessage(owner.loggedID(c.id)), name, len(old), len(current), differs)
+}
+
+// log upserts the chunks that differ, and deletes those past the new count.
+func (c *ChunkLog) log(id json.RawMessage, name string, oldCount, count int, differs func(int) bool) error {
 	if err := c.open(); err != nil {
 		return err
 	}
-	id := json.RawMessage(owner.loggedID(c.id))
-	for i := range max(len(old), len(current)) {
+	for i := range max(oldCount, count) {
 		change := chunkChange{c.time, id, name, i, "upsert"}
-		if i >= len(current) {
+		if i >= count {
 			change.Change = "delete"
-		} else if i < len(old) && old[i].Raw == current[i].Raw {
+		} else if !differs(i) {
 			continue
 		}
 		if _, err := c.file.Append(jsonl.Marshal(change)); err != nil {

@@ -12,6 +12,7 @@ import (
 // A success that was sent after the failure came back shows that at once. The
 // rest is known when the run ends, from the failures that no success followed:
 // a few of those are bad inputs that happened to come last, and more are an outage.
+// So that an input which ends in bad rows does not look like one, a witness goes last.
 
 // MostTrailing is how many failures may end a run without being taken for an outage.
 const MostTrailing = 2

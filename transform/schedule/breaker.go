@@ -90,6 +90,9 @@ func (s *Scheduler) stopIfDown(l *lane, call *Call, failure *api.Failure, now ti
 	if !l.breaker.fail(call, failure, l.policy.Retry, now) || l.stopped {
 		return
 	}
+	if l.queue.callWitness() {
+		return // it is the last probe
+	}
 	l.evidence.tripped = true
 	if failure.Cause == api.Forbidden {
 		s.stop(l, l.keyRefused(failure))

@@ -66,6 +66,8 @@ type Question struct {
 	// Blamed means that an earlier run found it to fail by itself, with BlamedStatus.
 	Blamed       bool
 	BlamedStatus int
+	// Witness holds it back to the end, where its success shows that the failures before it were no outage.
+	Witness bool
 
 	// Failure is what its latest call failed with.
 	Failure *api.Failure

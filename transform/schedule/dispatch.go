@@ -50,6 +50,9 @@ func (s *Scheduler) next(l *lane, now time.Time, mayGrow bool) (call *Call, due 
 	if opens.After(now) {
 		return nil, s.await(l, now, opens)
 	}
+	if !mayGrow && l.isWitnessDue() {
+		l.queue.callWitness()
+	}
 	if l.breaker.open() {
 		call, due = l.queue.probe(now, l.breaker.probes)
 	} else {
@@ -67,6 +70,11 @@ func (s *Scheduler) next(l *lane, now time.Time, mayGrow bool) (call *Call, due 
 		return nil, due
 	}
 	return s.start(l, call, now), wakeIfStopped(l, now)
+}
+
+// isWitnessDue reports whether the witness can go last. It joins the last batch, so that it costs no request.
+func (l *lane) isWitnessDue() bool {
+	return l.policy.BatchSize > 1 || l.queue.onlyWitnessLeft() && l.inFlight == 0
 }
 
 // wakeIfStopped has the owner come back at once, as later lanes need no longer wait for this one.

@@ -167,6 +167,9 @@ func (s *Scheduler) retryAlone(l *lane, call *Call, failure *api.Failure, now ti
 
 // retryBatch splits a batch, so that its pieces show where the fault lies.
 func (s *Scheduler) retryBatch(l *lane, call *Call, failure *api.Failure, now time.Time) {
+	if failure.Cause == api.WrongCount {
+		l.queue.miscounts.note(len(call.Questions), true)
+	}
 	due, retryWhole := now, false
 	if failure.Transient && !call.piece && call.backoff.Failures() == 0 {
 		due, retryWhole = l.backOff(call, failure, now)

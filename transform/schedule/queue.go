@@ -14,16 +14,35 @@ type queue struct {
 	fresh      []*Question
 	freshBytes int
 	// again holds calls that have failed or been split, by the time that they are due.
-	again     []*Call
+	again []*Call
+	// witness is the question that is held back, if there is one.
+	witness   *Question
 	sizes     sizeLimits
 	allowance allowance
+	miscounts miscounts
 }
 
 func pieceOf(questions ...*Question) *Call { return &Call{Questions: questions, piece: true} }
 
 func (q *queue) add(question *Question) {
+	if question.Witness && q.witness == nil {
+		q.witness = question
+		return
+	}
 	q.fresh = append(q.fresh, question)
 	q.freshBytes += question.Bytes
+}
+
+// callWitness queues the question that is held back, and reports whether there was one.
+func (q *queue) callWitness() bool {
+	witness := q.witness
+	if witness == nil {
+		return false
+	}
+	q.witness = nil
+	witness.Witness = false
+	q.add(witness)
+	return true
 }
 
 // putBack returns questions to the front, to be batched anew.
@@ -51,7 +70,12 @@ func (q *queue) first(call *Call) {
 	q.again = slices.Insert(q.again, 0, call)
 }
 
-func (q *queue) empty() bool { return len(q.fresh)+len(q.again) == 0 }
+func (q *queue) empty() bool { return q.onlyWitnessLeft() && q.witness == nil }
+
+func (q *queue) onlyWitnessLeft() bool { return len(q.fresh)+len(q.again) == 0 }
+
+// mostInBatch is the policy's size, less what the run has learnt.
+func (q *queue) mostInBatch() int { return q.miscounts.limit(q.allowance.limit(q.policy.BatchSize)) }
 
 // full reports whether more questions would only take up memory. A full queue
 // has a whole batch or a retry, so it never waits for more.
@@ -75,7 +99,7 @@ func (q *queue) fits(l Load) bool {
 
 // batch takes the next batch of fresh questions. If it may grow, it waits until it is full.
 func (q *queue) batch(mayGrow bool) *Call {
-	most := q.allowance.limit(q.policy.BatchSize)
+	most := q.mostInBatch()
 	count, total := 0, Load{}
 	for ; count < len(q.fresh) && count < most; count++ {
 		next := q.fresh[count]
@@ -115,7 +139,7 @@ func (q *queue) next(now time.Time, mayGrow bool) (call *Call, due time.Time) {
 	}
 	call = q.again[0]
 	q.again = q.again[1:]
-	if most := q.allowance.limit(q.policy.BatchSize); len(call.Questions) > most {
+	if most := q.mostInBatch(); len(call.Questions) > most {
 		q.cut(call, most)
 	}
 	return call, due
@@ -152,6 +176,7 @@ func (q *queue) halve(call *Call, due time.Time, forSize bool) {
 
 // drain empties the queue and returns its questions.
 func (q *queue) drain() []*Question {
+	q.callWitness()
 	questions := q.fresh
 	for _, call := range q.again {
 		questions = append(questions, call.withRest()...)

@@ -67,6 +67,7 @@ func (q *queue) splitForSize(call *Call, failure *api.Failure, now time.Time) {
 // noteAnswered learns from a call that got through. If it was a suspect, its batch was too large in total.
 func (q *queue) noteAnswered(call *Call, now time.Time) {
 	q.allowance.answered(call.Questions)
+	q.miscounts.note(len(call.Questions), false)
 	q.sizes.answered = max(q.sizes.answered, loadOf(call.Questions).Bytes)
 	q.sizes.longestAnswered = max(q.sizes.longestAnswered, call.Questions[longest(call.Questions)].Bytes)
 	if call.rest != nil {

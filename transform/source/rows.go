@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -78,17 +79,19 @@ func (r *rows) next() (row, error) {
 const quotingHint = `put quotes around a cell that starts with one, and write a quote inside it as ""`
 
 // checkSwallowed refuses a record of several lines that are more likely rows of
-// their own. Many programs write TSV without quoting, so a cell that starts with
+// their own. Many programs write tables without quoting, so a cell that starts with
 // a quote and a later one that ends with one look like one long cell.
 func (r *rows) checkSwallowed(cells []string, written []byte) error {
+	separator := string(r.reader.Comma)
 	// With one column, any line may be a row. Only a doubled quote shows that the writer quotes its cells.
 	mayBeRows := r.columns == 1 && strings.Contains(cells[0], "\n") && !strings.Contains(cells[0], `"`)
-	if r.reader.Comma == '\t' && mayBeRows {
+	if separator == "\t" && mayBeRows {
 		return fmt.Errorf("a quote opened here would make one cell of %d lines that may be rows; "+
 			"if it is one cell, read the table as csv; if not, %s", strings.Count(cells[0], "\n")+1, quotingHint)
 	}
-	spansRows := func(cell string) bool { return strings.Contains(cell, "\n") && strings.Contains(cell, "\t") }
-	if r.reader.Comma != '\t' || !slices.ContainsFunc(cells, spansRows) {
+	spansRows := func(cell string) bool { return strings.Contains(cell, "\n") && strings.Contains(cell, separator) }
+	at := slices.IndexFunc(cells, spansRows)
+	if at < 0 {
 		return nil
 	}
 	lines, whole, plausible := 0, 0, 0
@@ -97,17 +100,31 @@ func (r *rows) checkSwallowed(cells []string, written []byte) error {
 			continue
 		}
 		lines++
-		tabs := strings.Count(line, "\t")
-		if tabs == r.columns-1 {
+		separators := strings.Count(line, separator)
+		if separators == r.columns-1 {
 			whole++
 		}
 		// Spreadsheets leave off empty cells at the end. A line that starts with a tab is indented text.
-		if tabs > 0 && tabs < r.columns && line[0] != '\t' {
+		if separators > 0 && separators < r.columns && line[0] != '\t' {
 			plausible++
 		}
 	}
-	if whole < 2 && plausible < lines {
+	areRows := whole >= 2 || plausible == lines
+	if separator != "\t" {
+		// Text seldom has tabs, but often has commas.
+		areRows = whole == lines && !readsAsProse(cells[at], separator)
+	}
+	if !areRows {
 		return nil
 	}
 	return fmt.Errorf("a quote opened here would make one cell of %d lines that look like rows; %s", lines, quotingHint)
+}
+
+var insideNumber = regexp.MustCompile(`\d,\d{3}(\D|$)`)
+
+// readsAsProse reports whether a cell has a quote that its writer doubled, or separators only where text has them.
+func readsAsProse(cell, separator string) bool {
+	rest := insideNumber.ReplaceAllString(cell, "$1")
+	rest = strings.NewReplacer(separator+" ", "", separator+"\n", "").Replace(rest)
+	return strings.Contains(cell, `"`) || !strings.Contains(rest, separator)
 }

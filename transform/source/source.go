@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"thresh/pipeline"
@@ -72,10 +71,9 @@ func Open(options Options) (*Source, error) {
 		stream, plain = s.file, info.Mode().IsRegular()
 	}
 	buffered := bufio.NewReader(stream)
-	start, _ := buffered.Peek(2)
-	utf16 := string(start) == "\xff\xfe" || string(start) == "\xfe\xff"
-	if utf16 || options.Encoding != nil || !plain {
-		if err := s.copyAsUTF8(buffered); err != nil {
+	start, _ := buffered.Peek(len(jsonl.BOM))
+	if decoder := decoderOf(start, options.Encoding); decoder != transform.Nop || !plain {
+		if err := s.copy(transform.NewReader(buffered, decoder)); err != nil {
 			s.Close()
 			return nil, fmt.Errorf("copy the input to a temporary file: %w", err)
 		}
@@ -84,12 +82,12 @@ func Open(options Options) (*Source, error) {
 	return s, nil
 }
 
-func (s *Source) copyAsUTF8(text io.Reader) error {
+func (s *Source) copy(text io.Reader) error {
 	spool, err := s.newSpool()
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(spool, transform.NewReader(text, unicode.BOMOverride(decoderOf(s.options.Encoding))))
+	_, err = io.Copy(spool, text)
 	_ = s.file.Close()
 	s.file = spool
 	return err

@@ -47,6 +47,23 @@ func TestQuotesInTSVNeverSwallowRowsUnnoticed(t *testing.T) {
 	}
 }
 
+func TestQuotesInCSVNeverSwallowRowsUnnoticed(t *testing.T) {
+	for name, c := range map[string]struct{ table, want string }{
+		"closed later":    {"id,text,kind\n1,\"a,x\n2,b,x\n3,a 12\",x\n4,d,x\n", "bad line 2|d"},
+		"the last column": {"id;text\r\n1;\"a\r\n2;b\"\r\n3;c\r\n", "bad line 2|c"},
+		"an address":      {"id,text\n1,\"12 High St\nLondon, UK\"\n", "12 High St\nLondon, UK"},
+		"a price":         {"id,text\n1,\"Price\n1,000 yen\"\n", "Price\n1,000 yen"},
+		"a letter":        {"id,text\n1,\"Re: you\nDear Ann,\nthanks, bye\"\n", "Re: you\nDear Ann,\nthanks, bye"},
+		"doubled quotes":  {"id,text\n1,\"a 12\"\"\n2,b\"\n", "a 12\"\n2,b"},
+		"a table in it":   {"id,text\n1,\"a,b\nc,d\"\n", "a,b\nc,d"},
+	} {
+		texts, err := textsIn(strings.NewReader(c.table), "csv")
+		if got := strings.Join(texts, "|"); err != nil || got != c.want {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, c.want)
+		}
+	}
+}
+
 func TestAReadErrorIsNotTheEndOfATable(t *testing.T) {
 	fault := errors.New("input/output error")
 	for _, rows := range []int{1, 50_000} {
