@@ -88,7 +88,7 @@ func (r *runner) ask(position int32, st *step.Step, found *resolution) error {
 		if _, again := r.accepted[acceptedKey(st, part.Key)]; again {
 			return r.refuseToAskTwice(it, st, found, i)
 		}
-		if r.waiters[part.Key] == nil && !r.enqueue(it, st, part) {
+		if r.waiters[part.Key] == nil && !r.enqueue(it, st, part, found.renews) {
 			return nil
 		}
 		r.waiters[part.Key] = append(r.waiters[part.Key], position)
@@ -111,7 +111,7 @@ func (r *runner) admit(it *item) bool {
 }
 
 // enqueue reports false for a part that could never be sent, and must not hold up those that can.
-func (r *runner) enqueue(it *item, st *step.Step, part step.Part) bool {
+func (r *runner) enqueue(it *item, st *step.Step, part step.Part, hadResult bool) bool {
 	s := r.session
 	q := s.resolver.question(st, part)
 	if limit := s.plan.config.Budget.ExceededBy(s.plan.policies[st.Position].WorstCase(q.Load)); limit != "" {
@@ -119,6 +119,7 @@ func (r *runner) enqueue(it *item, st *step.Step, part step.Part) bool {
 			"the item on line %d alone may be over %s; raise transform.budget", it.lineNumber, limit))
 		return false
 	}
+	q.HadResult = hadResult
 	q.Witness = it == r.witness
 	r.scheduler.Add(st.Position, q)
 	return true
@@ -133,7 +134,7 @@ func (r *runner) refuseToAskTwice(it *item, st *step.Step, found *resolution, pa
 			st.Name, it.lineNumber)
 	}
 	// Another step with the same request has had the reply replaced.
-	record, err := r.session.resolver.record(st, key, failure)
+	record, err := r.session.failures.Add(st, key, failure, false)
 	if err != nil || it.waiting > 0 {
 		return err
 	}

@@ -117,7 +117,7 @@ func (r *runner) handle(event schedule.Event) {
 		r.check(s.failures.Blame(st.FailureKey(q.Key)))
 		return
 	case schedule.Failed:
-		_, err := s.resolver.record(st, q.Key, q.Failure)
+		_, err := s.failures.Add(st, q.Key, q.Failure, q.HadResult)
 		r.check(err)
 	case schedule.Answered:
 		r.noteAnswered(st, q)
@@ -134,7 +134,7 @@ func (r *runner) noteAnswered(st *step.Step, q *schedule.Question) {
 		s.countHit(st, step.Part{Text: q.Text})
 	}
 	if !s.failures.Empty() {
-		r.check(s.failures.Forget(st.FailureKey(q.Key)))
+		r.check(s.failures.Clear(st, q.Key))
 	}
 }
 

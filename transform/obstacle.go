@@ -3,7 +3,6 @@ package transform
 import (
 	"unicode/utf8"
 
-	"thresh/cache"
 	"thresh/transform/api"
 	"thresh/transform/failures"
 	"thresh/transform/replies"
@@ -25,7 +24,8 @@ func (rv *resolver) recordOf(s *step.Step, part step.Part) (record *failures.Rec
 	}
 	record.Step = s.Name // the step may have been renamed
 	hasMoreTime := record.TimeoutMs > 0 && s.Config.Timeout.Std().Milliseconds() > record.TimeoutMs
-	if record.Permanent && !record.Fresh && (rv.retryFailed || hasMoreTime) {
+	expired := record.NoResult && s.Expired(record.Time, rv.now)
+	if record.Permanent && !record.Fresh && (rv.retryFailed || hasMoreTime || expired) {
 		err = rv.log.Forgive(record)
 	}
 	return record, err
@@ -60,20 +60,15 @@ func (rv *resolver) obstacleTo(s *step.Step, part step.Part, stored replies.Stor
 		switch lacksResult := failure.Cause == api.MissingResult || failure.Cause == api.MissingList; {
 		case lacksResult && firstSight || onceGood && (lacksResult || failure.Cause == api.WrongCount):
 			rv.steps[s.Position].noteNoResult(s.FailureKey(part.Key), stored)
-			return rv.record(s, part.Key, failure)
+			return rv.log.Add(s, part.Key, failure, false)
 		case failure.Reason.Permanent() && firstSight:
-			return rv.record(s, part.Key, failure)
+			return rv.log.Add(s, part.Key, failure, false)
 		}
 	}
 	if failure := s.Unsendable(part); failure != nil {
 		return failures.Local(s.Name, failure), nil
 	}
 	return nil, nil
-}
-
-// record notes that a question has failed for this run.
-func (rv *resolver) record(s *step.Step, question cache.Key, failure *api.Failure) (*failures.Record, error) {
-	return rv.log.Add(s.FailureKey(question), s.Name, failure, s.Config.Timeout.Std())
 }
 
 // question returns a part as the scheduler needs it. Its obstacle must have been looked for.
@@ -84,7 +79,7 @@ func (rv *resolver) question(s *step.Step, part step.Part) *schedule.Question {
 	if rv.log.Empty() {
 		return q
 	}
-	if record := rv.log.Get(s.FailureKey(part.Key)); record != nil {
+	if record := rv.log.Earlier(s, part.Key); record != nil {
 		q.Blamed = record.Strikes > 0
 		q.BlamedStatus = record.BlamedStatus
 	}

@@ -34,6 +34,8 @@ type resolution struct {
 	// parts is empty if the input was blank. stored has an element for each.
 	parts  []step.Part
 	stored []replies.Stored
+	// renews means that the line has had a result for these parts, which has expired or been disowned.
+	renews bool
 }
 
 // rejected reports whether the step does not accept a reply that it has.
@@ -66,7 +68,8 @@ func (rv *resolver) resolve(s *step.Step, input string, old output.Line) (*resol
 	forgotten := rv.isForgotten(r.parts...)
 
 	// A line that was judged by these very rules needs no cache.
-	if stamp := old.Stamp(s.Name); stamp.Fingerprint == r.stamp.Fingerprint && stamp.Rules == r.stamp.Rules {
+	stamp := old.Stamp(s.Name)
+	if stamp.Fingerprint == r.stamp.Fingerprint && stamp.Rules == r.stamp.Rules {
 		if !forgotten && rv.takeFromLine(r, s, old, s.Name) {
 			return r, nil
 		}
@@ -74,7 +77,12 @@ func (rv *resolver) resolve(s *step.Step, input string, old output.Line) (*resol
 	if err := rv.takeFromReplies(r, s); err != nil || r.result != "" || r.rejected() || forgotten {
 		return r, err
 	}
-	return r, rv.takeCopy(r, s, old)
+	r.renews = stamp.Fingerprint == r.stamp.Fingerprint || old.Disowned(s.Name)
+	if err := rv.takeCopy(r, s, old); err != nil || r.result != "" {
+		return r, err
+	}
+	rv.takeChunks(r, s, old)
+	return r, nil
 }
 
 func (rv *resolver) isForgotten(parts ...step.Part) bool {
@@ -90,7 +98,6 @@ func (rv *resolver) takeFromLine(r *resolution, s *step.Step, line output.Line, 
 }
 
 func (rv *resolver) takeFromReplies(r *resolution, s *step.Step) (err error) {
-	complete := true
 	for i, part := range r.parts {
 		stored := &r.stored[i]
 		if !rv.isForgotten(part) {
@@ -98,19 +105,39 @@ func (rv *resolver) takeFromReplies(r *resolution, s *step.Step) (err error) {
 				return err
 			}
 		}
-		if stored.Result == "" {
-			complete = false
-			continue
-		}
-		rv.steps[s.Position].noteResult(stored.Time)
-		if r.stamp.Answered.IsZero() || stored.Time.Before(r.stamp.Answered) {
-			r.stamp.Answered = stored.Time
+		if stored.Result != "" {
+			rv.steps[s.Position].noteResult(stored.Time)
 		}
 	}
-	if complete {
-		r.result = s.Assemble(r.parts, func(i int) string { return r.stored[i].Result })
-	}
+	r.assemble(s)
 	return nil
+}
+
+// assemble makes the result, if each part has one. It is as old as the oldest.
+func (r *resolution) assemble(s *step.Step) {
+	if slices.ContainsFunc(r.stored, func(stored replies.Stored) bool { return stored.Result == "" }) {
+		return
+	}
+	r.stamp.Answered = slices.MinFunc(r.stored, func(a, b replies.Stored) int { return a.Time.Compare(b.Time) }).Time
+	r.result = s.Assemble(r.parts, func(i int) string { return r.stored[i].Result })
+}
+
+// takeChunks uses the chunks that an edit has left as they were, where their replies are no longer stored.
+func (rv *resolver) takeChunks(r *resolution, s *step.Step, old output.Line) {
+	stamp := old.Stamp(s.Name)
+	if s.Config.Chunk == nil || stamp.Fingerprint.IsZero() || s.Expired(stamp.Answered, rv.now) {
+		return
+	}
+	parts, results := s.Disassemble(old.Result(s.Name))
+	if s.Fingerprint(parts) != stamp.Fingerprint {
+		return
+	}
+	for i, part := range r.parts {
+		if r.stored[i].Result == "" {
+			r.stored[i] = replies.Stored{Result: results[part.Key], Time: stamp.Answered}
+		}
+	}
+	r.assemble(s)
 }
 
 // takeCopy uses a result whose reply is no longer stored, rather than buy it again.

@@ -126,7 +126,10 @@ func (s *session) open(store *bolt.Store) (err error) {
 	if s.options.Input != "" && !s.options.Prune {
 		s.failures.Carry(s.index.failedElsewhere)
 	}
-	return s.openOutput(lines)
+	if err := s.openOutput(lines); err != nil {
+		return err
+	}
+	return s.checkLostFields()
 }
 
 // checkID speaks up if the job names an id that no item has.

@@ -213,3 +213,56 @@ func TestBatchesShrinkWhileTheirRepliesHaveTheWrongCount(t *testing.T) {
 	}
 	atMost(t, "inputs sent", sent, 1000+2*40+2*20)
 }
+
+func TestAnInputThatHadAResultIsNotGivenUpForOneReplyWithout(t *testing.T) {
+	for name, flags := range map[string][]string{"ttl: 1ms": nil, "concurrency: 8": {"--refresh", "loud"}} {
+		t.Run(name, func(t *testing.T) {
+			p, api := parallel(t), serve(t, upper)
+			p.items(40, nil)
+			p.steps(step(api, name))
+			p.transform(0)
+			api.set(func(x *exchange) {
+				if x.holds("0001") {
+					x.reply(200, `{"status":"maintenance"}`)
+				} else {
+					upper(x)
+				}
+			})
+			p.transform(75, flags...).has("permanent=0")
+			api.set(upper)
+			p.transform(0)
+			p.checkOutput(40)
+		})
+	}
+}
+
+func TestANoMatchIsAskedAgainOnceItsTTLIsOver(t *testing.T) {
+	p := parallel(t)
+	api := serve(t, func(x *exchange) {
+		if x.holds("00002") {
+			x.reply(200, `{"result":null}`)
+		} else {
+			upper(x)
+		}
+	})
+	p.items(5, nil)
+	p.steps(step(api, "ttl: 1ms"))
+	p.transform(0).has("permanent=1")
+	api.set(upper)
+	p.transform(0)
+	p.checkOutput(5)
+}
+
+func TestBlameOutlivesAChangeOfRules(t *testing.T) {
+	p, api := parallel(t), serve(t, failing(404, holding("00002")))
+	p.items(5, nil)
+	p.steps(step(api))
+	p.transform(75)
+	p.transform(75)
+	p.transform(0).has("permanent=1")
+	p.steps(step(api, "result: length"))
+	p.transform(0).has("requests=1 permanent=1")
+	p.transform(0).has("requests=0")
+	p.steps(step(api, "errors: {status: 404, reason: no_result}"))
+	p.transform(0).has("requests=1 done=5")
+}

@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"os"
+	"strings"
+	"testing"
+)
 
 // placing gives a place for each text, and a floor only for the third.
 func placing(x *exchange) {
@@ -81,4 +85,38 @@ func TestAQueryNamesAColumnAsItIsWritten(t *testing.T) {
 	p.thresh(2, "export", "job.yaml", "--where", "Address[2]")
 	p.transform(2, "--refresh", "loud", "--where", `Address[2]!="x"`)
 	p.transform(0).has("requests=0 stale=0")
+}
+
+func TestAQueryInTheWrongCaseIsRefused(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(2, nil)
+	p.steps(step(api))
+	p.transform(0)
+	p.transform(2, "--refresh", "loud", "--where", "ID==1").says("it is written id")
+	p.thresh(0, "export", "job.yaml", "--where", "discount>0")
+}
+
+func TestAColumnThatEveryItemHasLostStopsTheRun(t *testing.T) {
+	for _, column := range []string{`"id"`, `"text"`} {
+		p, api := newProject(t), serve(t, upper)
+		p.items(12, nil)
+		p.steps(step(api, "optional: true"))
+		p.transform(0)
+		before := p.read("output.jsonl")
+		input, err := os.ReadFile(p.path("in.jsonl"))
+		p.must(err)
+		p.write("in.jsonl", strings.ReplaceAll(string(input), column, strings.ToUpper(column)))
+		p.transform(65).says("which 12 live items had", "--accept")
+		equal(t, "the output", p.read("output.jsonl"), before)
+		p.transform(0, "--accept").has("requests=0")
+		p.transform(0)
+	}
+}
+
+func TestASchemaMayAskForPlainText(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.items(3, map[int]string{1: "yes", 2: `"no"`, 3: "maybe"})
+	p.steps(step(api, `schema: {type: string, enum: ["YES", "NO"]}`))
+	p.transform(0).has("done=2 permanent=1")
+	equal(t, "results", p.column("output.jsonl", "loud"), "YES,NO")
 }

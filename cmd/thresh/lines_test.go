@@ -259,3 +259,17 @@ func TestExportKeepsMembersThatFlattenToOneName(t *testing.T) {
 	p.transform(0)
 	p.thresh(0, "export", "job.yaml", "--format", "csv").says(`g.x,g\.x`, "7,8")
 }
+
+func TestAnEditAfterTheCacheIsLostBuysOnlyItsOwnChunk(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.steps(step(api, "chunk: 5"))
+	p.items(1, map[int]string{1: "one two three"})
+	p.transform(0).has("requests=3")
+	p.remove("cache.db")
+	for _, last := range []string{"four", "five"} {
+		p.items(1, map[int]string{1: "one two " + last})
+		p.transform(0).has("requests=1")
+	}
+	equal(t, "chunks", p.column("output.jsonl", "loud.#.result"), `["ONE","TWO","FIVE"]`)
+	p.transform(0, "--refresh", "loud").has("requests=3")
+}

@@ -22,7 +22,7 @@ func TestARunOnAnotherInputKeepsTheJobsFailures(t *testing.T) {
 func TestAnotherOutputHasItsOwnChunkLog(t *testing.T) {
 	p, api := parallel(t), serve(t, upper)
 	p.items(2, nil)
-	p.steps(step(api, "chunk: 20"))
+	p.steps(step(api, "chunk: 20", "concurrency: 1"))
 	p.transform(0)
 	p.write("other.jsonl", `{"id":99,"text":"other"}`)
 	p.transform(0, "--input", "other.jsonl", "--output", "data/job/try.jsonl")

@@ -90,3 +90,27 @@ func TestMaskingCutsNoWordOutOfAnAnswer(t *testing.T) {
 	p.transform(0).has("masked=1").says("masked a secret in 1 place")
 	equal(t, "answers", p.column("output.jsonl", "loud"), "It fits anything.,You sent Bearer [redacted]")
 }
+
+func TestAKeyIsMaskedHoweverItsEchoIsEscaped(t *testing.T) {
+	echoes := `Ab%2Bcd/Ef12XyZ9%3D Ab%2bcd%2fEf12XyZ9%3d Ab&#43;cd&#x2F;Ef12XyZ9= Ab%252Bcd%252FEf12XyZ9%253D ` +
+		`Ab+cd\\/Ef12XyZ9=`
+	for status, exit := range map[int]int{200: 0, 400: 75} {
+		p, api := newProject(t), serve(t, func(x *exchange) { x.reply(status, `{"result":"%s"}`, echoes) })
+		p.env = []string{"GEO_API_KEY=Ab+cd/Ef12XyZ9="}
+		p.items(1, nil)
+		p.steps(step(api, `auth: {query: key, value: "${GEO_API_KEY}"}`))
+		p.leaks("Ef12XyZ9", p.transform(exit).output())
+	}
+}
+
+func TestAKeyThatNamesAFieldIsPartOfTheQuestion(t *testing.T) {
+	p := parallel(t)
+	api := serve(t, func(x *exchange) { x.json(shout{Result: x.request.URL.Query().Get("sort")}) })
+	p.items(1, nil)
+	p.steps(step(api, `query: {sort: "${SORT_KEY}"}`))
+	for _, value := range []string{"population", "created_at"} {
+		p.env = []string{"SORT_KEY=" + value}
+		p.transform(0).has("requests=1")
+		equal(t, "the result", p.column("output.jsonl", "loud"), value)
+	}
+}

@@ -103,3 +103,14 @@ func TestNotOKSendsEveryRunOfARow(t *testing.T) {
 	}
 	equal(t, "calls", hook.calls(), 4)
 }
+
+func TestAnInputThatHasLostItsItemsNeedsAPerson(t *testing.T) {
+	p, api, hook := parallel(t), serve(t, upper), serve(t, func(*exchange) {})
+	p.job("notify: {webhook: %s}\ntransform:\n  input: in.jsonl\n  steps:\n%s", hook.URL, step(api))
+	p.items(4, nil)
+	p.transform(0)
+	equal(t, "messages after a good night", hook.calls(), 0)
+	p.items(0, nil)
+	p.transform(0).has("kept=4")
+	equal(t, "messages", hook.calls(), 1)
+}

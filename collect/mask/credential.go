@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"thresh/collect/fetch"
+	"thresh/pipeline/secret"
+	"thresh/pipeline/secret/spelling"
 )
 
-const (
-	word = `(\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+)`
-	// shortestRun is the length from which an unbroken run of letters and digits is hardly a word or a model's name.
-	shortestRun = 16
-)
+// shortestRun is the length from which an unbroken run of letters and digits is hardly a word or a model's name.
+const shortestRun = 16
 
 var (
 	sessionName = regexp.MustCompile(
@@ -25,7 +25,7 @@ var (
 	uuid      = regexp.MustCompile(`(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	tokenRun  = regexp.MustCompile(`[\w+/-]{16,}`)
 	pieces    = regexp.MustCompile(`[\pL\pM\pN]+`)
-	plainWord = regexp.MustCompile(`^(` + word + `|\p{Ll}?(\p{Lu}\p{Ll}{3,})+)$`)
+	plainWord = regexp.MustCompile(`^(` + secret.Word + `|\p{Ll}?(\p{Lu}\p{Ll}{3,})+)$`)
 	// wellKnown is a URL, a path, an e-mail address or a date.
 	wellKnown = regexp.MustCompile(
 		`^(https?://|/[a-z]+[/?.][^A-Z]*$|[^@\s|:]+@[\w.-]+\.[A-Za-z]+$|\d{4}-\d\d-\d\d([T ][\d:.+ Z-]+)?$)`)
@@ -33,7 +33,7 @@ var (
 
 // IsCredential reports whether a cookie proves who is logged in, rather than holds something that pages rightly show.
 func IsCredential(c fetch.Cookie) bool {
-	value := unescape(strings.Trim(c.Value, `"`))
+	value := spelling.Unescape(strings.Trim(c.Value, `"`))
 	switch {
 	case len(value) < shortestToken || isText(value):
 		return false
@@ -58,7 +58,7 @@ func isText(value string) bool {
 	}
 	words, codes := 0, 0
 	for _, piece := range pieces.FindAllString(value, -1) {
-		isASCII := alphanumerics.FindString(piece) == piece
+		isASCII := len(piece) == utf8.RuneCountInString(piece)
 		isWord := plainWord.MatchString(piece)
 		switch {
 		case !isASCII:

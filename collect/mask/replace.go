@@ -1,14 +1,12 @@
 package mask
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
 	"thresh/pipeline/secret"
+	"thresh/pipeline/secret/spelling"
 )
-
-const redacted = "[redacted]"
 
 // medium is the kind of text that is masked.
 type medium int
@@ -21,7 +19,7 @@ const (
 
 // hit is a match that is to be masked.
 type hit struct {
-	match
+	spelling.Match
 	entry *entry
 }
 
@@ -45,12 +43,12 @@ func (s *Secrets) mask(text []byte, where medium) (masked []byte, places int) {
 	masked = make([]byte, 0, len(text))
 	done := 0
 	for _, h := range hits {
-		if h.start < done {
+		if h.Start < done {
 			continue
 		}
-		masked = append(masked, text[done:h.start]...)
+		masked = append(masked, text[done:h.Start]...)
 		masked = append(masked, h.replacement(text, where)...)
-		done = h.end
+		done = h.End
 		if !h.entry.inStart {
 			places++
 		}
@@ -64,43 +62,36 @@ func (s *Secrets) hits(text []byte, where medium) (hits []hit) {
 		if where != inMessage && e.isShort() && e.ordinary && !e.inStart {
 			continue
 		}
-		for m := range e.matches(text) {
+		for m := range e.Matches(text) {
 			if e.isMeant(text, m, where) {
 				hits = append(hits, hit{m, e})
 			}
 		}
 	}
-	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	return hits
 }
 
 // isMeant reports whether a match is the secret, rather than text that happens to equal it.
-func (e *entry) isMeant(text []byte, m match, where medium) bool {
+func (e *entry) isMeant(text []byte, m spelling.Match, where medium) bool {
 	switch {
 	case !e.isShort() && (e.inStart || !e.ordinary || where == inMessage):
 		return true
 	case !e.isShort():
-		return slotAt(text, m).isQueryValue() || e.isQuotedAsCredential(text[:m.start])
+		return slotAt(text, m).isQueryValue() || secret.EndsInLabel(text[:m.Start])
 	case where == inMessage && !e.ordinary:
 		return true
 	case where == inMessage && !e.inStart:
-		return len(e.plain) >= shortestToken && standsAlone(text, m)
+		return len(e.Plain) >= shortestToken && standsAlone(text, m)
 	}
 	// The lead rules out most look-alikes, and costs less than the tail.
-	return leadOf(text[:m.start]) != "" && e.fills(slotAt(text, m))
-}
-
-func (e *entry) isQuotedAsCredential(before []byte) bool {
-	const longestLabel = 32
-	quoted := slices.Concat(before[max(len(before)-longestLabel, 0):], []byte(e.plain))
-	masked, _ := secret.NewMasker(e.plain).Answer(quoted)
-	return bytes.HasSuffix(masked, []byte(redacted))
+	return leadOf(text[:m.Start]) != "" && e.fills(slotAt(text, m))
 }
 
 func (h hit) replacement(text []byte, where medium) string {
 	everywhere := where == inAddress || where == inPage && h.entry.inStart
-	if h.entry.label != "" && (everywhere || inLink(text[:h.start])) {
-		return h.entry.standIn(h.forms)
+	if h.entry.label != "" && (everywhere || inLink(text[:h.Start])) {
+		return h.entry.standIn(h.Forms)
 	}
-	return redacted
+	return secret.Redacted
 }

@@ -13,13 +13,14 @@ import (
 	"sync/atomic"
 
 	"thresh/pipeline/secret"
+	"thresh/pipeline/secret/spelling"
 )
 
 // Config is what a job holds secret.
 type Config struct {
 	// Secrets are the values of its secret variables and headers, in job order. "Bearer x" means x.
 	Secrets []string
-	// Settings are those of Secrets that may be mere settings, as SORT_KEY=price. Short ones are never masked.
+	// Settings are those of Secrets that may be mere settings, as MAP_KEY=price. Short ones are never masked.
 	Settings []string
 	// Starts are the start URLs as written, secrets in place.
 	Starts []string
@@ -38,7 +39,7 @@ type Secrets struct {
 
 // entry is one secret.
 type entry struct {
-	pattern
+	spelling.Pattern
 	// label names its stand-in. Without one it cannot be restored.
 	label string
 	// domain is where a cookie belongs.
@@ -52,21 +53,18 @@ type entry struct {
 
 const shortestToken = 4
 
-var (
-	authScheme   = regexp.MustCompile(`(?i)^(bearer|basic|token|[a-z-]*key) `)
-	wordOrNumber = regexp.MustCompile(`^([\d.,-]+|` + word + `([-' ]` + word + `)*)$`)
-)
+var wordOrNumber = regexp.MustCompile(`^([\d.,-]+|` + secret.Word + `([-' ]` + secret.Word + `)*)$`)
 
 func newEntry(value, label string) *entry {
-	e := &entry{pattern: newPattern(value), label: label}
-	e.ordinary = secret.IsOrdinary(e.plain)
+	e := &entry{Pattern: spelling.New(value), label: label}
+	e.ordinary = secret.IsOrdinary(e.Plain)
 	if e.isShort() {
-		e.ordinary = len(e.plain) < shortestToken || wordOrNumber.MatchString(e.plain)
+		e.ordinary = len(e.Plain) < shortestToken || wordOrNumber.MatchString(e.Plain)
 	}
 	return e
 }
 
-func (e *entry) isShort() bool { return len(e.written) < secret.ShortestInData }
+func (e *entry) isShort() bool { return len(e.Written) < secret.ShortestInData }
 
 // New returns the secrets of a job.
 func New(config Config) *Secrets {
@@ -86,14 +84,14 @@ func New(config Config) *Secrets {
 		}
 	}
 	for _, whole := range config.Secrets {
-		value := authScheme.ReplaceAllString(whole, "")
+		value := secret.WithoutScheme(whole)
 		isSetting := len(value) < secret.ShortestInData && slices.Contains(config.Settings, whole)
 		if value == "" || isSetting || slices.Contains(numbered, value) {
 			continue
 		}
 		e := newEntry(value, strconv.Itoa(len(numbered)))
 		e.findIn(config.Starts)
-		if !e.inStart && holdsPassword(e.plain, config.Proxy) {
+		if !e.inStart && holdsPassword(e.Plain, config.Proxy) {
 			e.label = ""
 		}
 		s.entries = append(s.entries, e)
@@ -127,7 +125,7 @@ func passwordOf(proxy *url.URL) string {
 
 // holdsPassword reports whether a secret is the proxy's password, its user:password or its whole address.
 func holdsPassword(plain string, proxy *url.URL) bool {
-	password := unescape(passwordOf(proxy))
+	password := spelling.Unescape(passwordOf(proxy))
 	return password != "" && strings.Contains(":"+plain+"@", ":"+password+"@")
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"thresh/collect/fetch"
+	"thresh/pipeline/secret/spelling"
 )
 
 // keptValues is how many values of one cookie stay masked. Pages under way may still show an earlier one.
@@ -92,7 +93,7 @@ func (s *Secrets) addTokens(path, name string, value any) {
 func labelFor(kind, name string) string {
 	label := []byte(kind + ".")
 	for _, c := range []byte(name) {
-		if isAlphanumeric(c) {
+		if spelling.IsAlphanumeric(c) {
 			label = append(label, c)
 		} else {
 			label = fmt.Appendf(label, ".%02x", c)
@@ -109,7 +110,7 @@ func (s *Secrets) add(newest *entry) {
 	values := 1
 	for _, e := range slices.Backward(s.entries) {
 		if e.label == newest.label && e.domain == newest.domain {
-			if e.written == newest.written || values == keptValues {
+			if e.Written == newest.Written || values == keptValues {
 				continue
 			}
 			values++

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"thresh/pipeline/secret/spelling"
 )
 
 // slot is a place in a URL.
@@ -36,7 +38,7 @@ func leadOf(before []byte) string {
 	if !strings.ContainsAny(link, `/?&;#%\`) {
 		return ""
 	}
-	link = origin.ReplaceAllString(unescape(unescaped.Replace(link)), "")
+	link = origin.ReplaceAllString(spelling.Unescape(unescaped.Replace(link)), "")
 	at := strings.LastIndexAny(link, "/?&;#")
 	switch {
 	case at < 0:
@@ -59,7 +61,9 @@ func tailOf(after []byte) string {
 	return string(after[:end[0]])
 }
 
-func slotAt(text []byte, m match) slot { return slot{leadOf(text[:m.start]), tailOf(text[m.end:])} }
+func slotAt(text []byte, m spelling.Match) slot {
+	return slot{leadOf(text[:m.Start]), tailOf(text[m.End:])}
+}
 
 func (s slot) isQueryValue() bool {
 	return s.tail == "" && strings.HasPrefix(s.lead, "?") && strings.HasSuffix(s.lead, "=")
@@ -79,20 +83,21 @@ func inLink(before []byte) bool {
 }
 
 // standsAlone reports whether a match is no part of a longer word or number.
-func standsAlone(text []byte, m match) bool {
-	return (m.start == 0 || !isAlphanumeric(text[m.start-1])) && (m.end == len(text) || !isAlphanumeric(text[m.end]))
+func standsAlone(text []byte, m spelling.Match) bool {
+	startsWord := m.Start == 0 || !spelling.IsAlphanumeric(text[m.Start-1])
+	return startsWord && (m.End == len(text) || !spelling.IsAlphanumeric(text[m.End]))
 }
 
 // findIn notes where the secret stands in the start URLs.
 func (e *entry) findIn(starts []string) {
 	for _, start := range starts {
 		text := []byte(start)
-		for m := range e.matches(text) {
+		for m := range e.Matches(text) {
 			at := slotAt(text, m)
-			inPattern := strings.Count(start[:m.start], "{") > strings.Count(start[:m.start], "}")
+			inPattern := strings.Count(start[:m.Start], "{") > strings.Count(start[:m.Start], "}")
 			// A word or number may be there by chance, as the 1 in /v1/ and in {1..9}.
 			byChance := e.ordinary && !at.isWhole() &&
-				(len(e.plain) < shortestToken || inPattern || !standsAlone(text, m))
+				(len(e.Plain) < shortestToken || inPattern || !standsAlone(text, m))
 			if byChance || e.isShort() && at.lead == "" || slices.Contains(e.slots, at) {
 				continue
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"thresh/collect/urls"
+	"thresh/pipeline/secret/spelling"
 )
 
 func respell(random *rand.Rand, value string) string {
@@ -18,7 +19,7 @@ func respell(random *rand.Rand, value string) string {
 		if r == ' ' && random.IntN(2) == 0 {
 			r = '+'
 		}
-		if format == "" || r < 0x80 && isAlphanumeric(byte(r)) {
+		if format == "" || r < 0x80 && spelling.IsAlphanumeric(byte(r)) {
 			out.WriteRune(r)
 			continue
 		}
@@ -41,11 +42,11 @@ func TestAnySpellingIsMaskedAndRestored(t *testing.T) {
 		if round%2 == 0 {
 			config.Starts = []string{"http://h/?key=" + value}
 		}
-		spelling := value
-		if unescape(value) == value {
-			spelling = respell(random, value)
+		written := value
+		if spelling.Unescape(value) == value {
+			written = respell(random, value)
 		}
-		link := "http://h/list?key=" + spelling + "&page=2"
+		link := "http://h/list?key=" + written + "&page=2"
 		s := New(config)
 		masked := html.UnescapeString(string(s.maskBody([]byte(html.EscapeString(link)))))
 		quoted, _ := json.Marshal(link)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"thresh/collect/urls"
+	"thresh/pipeline/secret/spelling"
 )
 
 // A stand-in is REDACTED_<label>_ for a secret as it was given. Any other spelling is recorded
@@ -19,12 +20,12 @@ const (
 
 var standIns = regexp.MustCompile(standInPrefix + `([A-Za-z0-9.]+)(?:-(Q|[0-9a-v]+))?_`)
 
-func (e *entry) standIn(forms []form) string {
-	spelling, _ := e.spell(forms)
-	if spelling == e.written {
+func (e *entry) standIn(forms []spelling.Form) string {
+	text, _ := e.Spell(forms)
+	if text == e.Written {
 		return standInPrefix + e.label + "_"
 	}
-	if spelling == url.QueryEscape(e.plain) {
+	if text == url.QueryEscape(e.Plain) {
 		return standInPrefix + e.label + "-" + queryEscaped + "_"
 	}
 	digits := make([]byte, len(forms))
@@ -36,20 +37,20 @@ func (e *entry) standIn(forms []form) string {
 
 func (e *entry) restore(digits string) string {
 	if digits == "" {
-		return e.written
+		return e.Written
 	}
 	if digits == queryEscaped {
-		return url.QueryEscape(e.plain)
+		return url.QueryEscape(e.Plain)
 	}
-	forms := make([]form, len(digits))
+	forms := make([]spelling.Form, len(digits))
 	for i := range forms {
-		forms[i] = form(strings.IndexByte(formDigits, digits[i]))
+		forms[i] = spelling.Form(strings.IndexByte(formDigits, digits[i]))
 	}
-	spelling, fits := e.spell(forms)
+	text, fits := e.Spell(forms)
 	if !fits {
-		return url.QueryEscape(e.plain) // the cookie has changed since
+		return url.QueryEscape(e.Plain) // the cookie has changed since
 	}
-	return spelling
+	return text
 }
 
 // Restore returns an address as it is sent. One that holds no stand-in is returned as it is.

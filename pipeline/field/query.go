@@ -19,9 +19,10 @@ import (
 type Query struct {
 	// anyOf holds lists of conditions, of which one list must hold in full.
 	anyOf [][]condition
-	// doubtful are the fields that are slips, unless an item turns out to have a member of that name.
-	doubtful []Field
-	list     []byte
+	// unseen are the fields that no item has had, and respelt has those that one has had in another case.
+	unseen  []Field
+	respelt map[Field]string
+	list    []byte
 }
 
 // condition is a gjson query on a list of one value.
@@ -38,7 +39,7 @@ func ParseQuery(text string) (*Query, error) {
 	if text == "" {
 		return nil, nil
 	}
-	q := &Query{}
+	q := &Query{respelt: map[Field]string{}}
 	for _, alternative := range split(text, "||") {
 		var all []condition
 		for _, written := range split(alternative, "&&") {
@@ -46,8 +47,8 @@ func ParseQuery(text string) (*Query, error) {
 			if err != nil {
 				return nil, refusal(err)
 			}
-			if c.subject != nil && c.subject.Slip() != nil {
-				q.doubtful = append(q.doubtful, *c.subject)
+			if c.subject != nil {
+				q.unseen = append(q.unseen, *c.subject)
 			}
 			all = append(all, c)
 		}
@@ -60,12 +61,31 @@ func refusal(why error) error {
 	return pipeline.Errorf(pipeline.Usage, `--where: %w; write it like 'price>100 && title%%"*oak*"'`, why)
 }
 
-// Slip refuses a query, once it has been tried on all items, if it has another tool's kind of path.
+// Slip refuses a query, once it has been tried on all items, that has a field which is plainly written wrong.
 func (q *Query) Slip() error {
-	if q == nil || len(q.doubtful) == 0 {
+	if q == nil {
 		return nil
 	}
-	return refusal(q.doubtful[0].Slip())
+	for _, f := range q.unseen {
+		if name, found := q.respelt[f]; found {
+			return pipeline.Errorf(pipeline.Usage, "--where: no item has the field %s; it is written %s", f, name)
+		}
+		if slip := f.Slip(); slip != nil {
+			return refusal(slip)
+		}
+	}
+	return nil
+}
+
+func (q *Query) see(item gjson.Result) {
+	q.unseen = slices.DeleteFunc(q.unseen, func(f Field) bool { return f.In(item).Exists() })
+	for _, f := range q.unseen {
+		for name := range item.ForEach {
+			if strings.EqualFold(name.Str, f.text) {
+				q.respelt[f] = strings.Clone(name.Str)
+			}
+		}
+	}
 }
 
 // indexOutside returns where the first of some marks stands outside quotes and brackets, or -1.
@@ -138,7 +158,7 @@ func (q *Query) Picks(item gjson.Result) bool {
 	if q == nil {
 		return true
 	}
-	q.doubtful = slices.DeleteFunc(q.doubtful, func(f Field) bool { return f.In(item).Exists() })
+	q.see(item)
 	fails := func(c condition) bool { return !q.holds(c, item) }
 	allHold := func(all []condition) bool { return !slices.ContainsFunc(all, fails) }
 	return slices.ContainsFunc(q.anyOf, allHold)

@@ -41,7 +41,7 @@ type File struct {
 	root *yaml.Node
 	// Secrets holds the values of the variables read so far whose names mark them as secret.
 	Secrets []string
-	// Settings holds those of Secrets that came only from variables that may hold a mere setting, as SORT_KEY=price.
+	// Settings holds those of Secrets that came only from variables that may hold a mere setting, as MAP_KEY=price.
 	Settings []string
 }
 

@@ -18,10 +18,14 @@ var (
 	settingWord = regexp.MustCompile(`(?i)_(LIMIT|MAX|MIN|COUNT|BUDGET|SIZE|LENGTH|COST|PRICE|TTL|TIMEOUT|EXPIRY|` +
 		`URL|URI|ENDPOINT|HOST|ADDRESS|PATH|FILE|DIR|ID|NAME|SYMBOL|TYPE|MODE|MODEL|FORMAT|VERSION|SCOPE|` +
 		`HEADER|PARAM|FIELD|PREFIX|SELECTOR|LABEL|PROMPT)S?(_|$)`)
-	// Other names than these, such as SORT_KEY and BYPASS, may hold a setting.
+	// Other names than these, such as MAP_KEY and BYPASS, may hold a setting.
 	surelySecretName = regexp.MustCompile(
 		`(?i)(^KEY|API_?KEY|TOKEN|SECRET|PASSWORD|PASSWD|COOKIE|CREDENTIALS?)(_?\d+)?$`)
-	shortWord = regexp.MustCompile(`^(\pL{1,7}|\d{1,7})$`)
+	// recordKeyName is a key that names a field or a record. With words for its value, it is no secret.
+	recordKeyName = regexp.MustCompile(
+		`(?i)(^|_)(SORT|ORDER|GROUP|PARTITION|PRIMARY|FOREIGN|JOIN|LOOKUP|ROW|FIELD|PROJECT|SPACE|ROUTING)_?KEY$`)
+	plainWords = regexp.MustCompile(`^[\pL_. -]{1,32}$`)
+	shortWord  = regexp.MustCompile(`^(\pL{1,7}|\d{1,7})$`)
 )
 
 // expander replaces the variables in a value.
@@ -46,13 +50,15 @@ func (p Pos) substitute(text string, public bool) (expanded string, err error) {
 		fallback, hasFallback := strings.CutPrefix(parts[2], ":-")
 		// An empty variable counts as unset, as that is what a failed lookup in a shell script leaves.
 		value := os.Getenv(name)
+		isRecordKey := recordKeyName.MatchString(name) && plainWords.MatchString(value)
+		isSecret := isSecretName(name) && !isRecordKey
 		switch {
-		case value != "" && isSecretName(name):
+		case value != "" && isSecret:
 			p.file.noteSecret(name, value)
 		case value == "":
 			value = fallback
 		}
-		if public && isOnlySecret(name, value) {
+		if public && isSecret && isOnlySecret(name, value) {
 			return ""
 		}
 		if value == "" && !hasFallback && err == nil {
@@ -80,10 +86,10 @@ func (f *File) noteSecret(name, value string) {
 	f.Secrets = append(f.Secrets, trimmed)
 }
 
-// isOnlySecret reports whether a variable says who is asking, and nothing of what is asked.
+// isOnlySecret reports whether a secret variable says who is asking, and nothing of what is asked.
 func isOnlySecret(name, value string) bool {
 	isAddress := strings.Contains(value, "://")
-	return isSecretName(name) && !isAddress && !mayBeSetting(name, value)
+	return !isAddress && !mayBeSetting(name, value)
 }
 
 func mayBeSetting(name, value string) bool {

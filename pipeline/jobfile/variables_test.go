@@ -6,17 +6,17 @@ import (
 )
 
 func TestSettingsAreTheSecretsThatMayBeNone(t *testing.T) {
-	t.Setenv("SORT_KEY", "price")
+	t.Setenv("MAP_KEY", "price")
 	t.Setenv("SHOP_PASSWORD", "price")
 	t.Setenv("SHOP_TOKEN", "abc")
 	t.Setenv("SHOP_KEY", "0123456789abcdef")
 	t.Setenv("ORDER", "name")
 	for text, want := range map[string][]string{
-		"${SORT_KEY} ${SORT_KEY} ${SHOP_TOKEN}":    {"price"},
-		"${SHOP_TOKEN} ${SHOP_KEY} ${ORDER}":       nil,
-		"${SORT_KEY} ${SHOP_PASSWORD}":             nil,
-		"${SHOP_PASSWORD} ${SORT_KEY}":             nil,
-		"${SORT_KEY} ${SHOP_PASSWORD} ${SORT_KEY}": nil,
+		"${MAP_KEY} ${MAP_KEY} ${SHOP_TOKEN}":    {"price"},
+		"${SHOP_TOKEN} ${SHOP_KEY} ${ORDER}":     nil,
+		"${MAP_KEY} ${SHOP_PASSWORD}":            nil,
+		"${SHOP_PASSWORD} ${MAP_KEY}":            nil,
+		"${MAP_KEY} ${SHOP_PASSWORD} ${MAP_KEY}": nil,
 	} {
 		file, err := Parse("job.yaml", []byte("names: "+text))
 		if err == nil {

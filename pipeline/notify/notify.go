@@ -42,6 +42,12 @@ func NeedsPerson(run *pipeline.Record) bool {
 	return slices.Contains(codes, run.Exit) || run.StoppedFor(pipeline.Blocked)
 }
 
+// awaitsAccept reports whether a transform's input has lost items that only a person can call gone.
+func awaitsAccept(summary pipeline.Summary) bool {
+	run, isTransform := summary.(*pipeline.TransformSummary)
+	return isTransform && run.Kept > 0
+}
+
 // Chat services read <…> and @ as links and mentions, and a message can quote a site.
 var plainText = strings.NewReplacer("<", "‹", ">", "›", "@", "＠")
 
@@ -49,7 +55,10 @@ var plainText = strings.NewReplacer("<", "‹", ">", "›", "@", "＠")
 func (c *Config) Send(job string, folder pipeline.Folder, summary pipeline.Summary, lines []string) error {
 	run := summary.Header()
 	switch {
-	case c == nil || c.When == "not-ok" && run.Exit == pipeline.OK:
+	case c == nil:
+		return nil
+	case awaitsAccept(summary):
+	case c.When == "not-ok" && run.Exit == pipeline.OK:
 		return nil
 	case c.When == "needs-person" && !NeedsPerson(run):
 		return c.sendLongRow(job, folder, summary, lines)

@@ -2,8 +2,6 @@
 package secret
 
 import (
-	"bytes"
-	"cmp"
 	"html"
 	"net/url"
 	"regexp"
@@ -11,9 +9,11 @@ import (
 	"strings"
 
 	"thresh/pipeline/jsonl"
+	"thresh/pipeline/secret/spelling"
 )
 
-const redacted = "[redacted]"
+// Redacted stands where a secret was.
+const Redacted = "[redacted]"
 
 // ShortestInData is the length of the shortest secret that is masked in data. A
 // shorter one could be an ordinary word, such as the "test" that a local server
@@ -25,43 +25,35 @@ const shortestInMessages = 4
 var (
 	secretHeader = regexp.MustCompile(
 		`(?i)^(proxy-)?authorization$|^cookie$|(api|subscription|functions)[-_]?key$|(api|auth|access)[-_]?token$`)
-	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|[a-z-]*key)$`)
+	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|[a-z-]*key) `)
 )
 
 // IsHeader reports whether a header of that name carries a credential.
 func IsHeader(name string) bool { return secretHeader.MatchString(name) }
 
+// WithoutScheme returns the token of a value such as "Bearer abc", as a server may echo that alone.
+func WithoutScheme(value string) string { return authScheme.ReplaceAllString(value, "") }
+
 // Masker masks keys and passwords in what servers send back.
 type Masker struct {
-	spellings []spelling // longest first, so that no part of a longer one is left
+	secrets []known // longest first, so that no part of a longer one is left
 }
 
-// spelling is one way in which a server may write a secret.
-type spelling struct {
-	text []byte
+type known struct {
+	spelling.Pattern
 	// ordinary means that the secret could be a word or number of the data's own.
 	ordinary bool
 }
 
-// NewMasker returns a masker of values, in the spellings that servers echo.
-func NewMasker(values ...string) Masker {
-	var spellings []spelling
+// NewMasker returns a masker of values, in any spelling.
+func NewMasker(values ...string) (m Masker) {
 	for _, value := range values {
-		// Of "Bearer abc", a server may echo the token alone.
-		if scheme, token, found := strings.Cut(value, " "); found && authScheme.MatchString(scheme) {
-			value = token
-		}
-		if len(value) < shortestInMessages {
-			continue
-		}
-		for _, text := range Spellings(value) {
-			spellings = append(spellings, spelling{[]byte(text), IsOrdinary(value)})
+		if value = WithoutScheme(value); len(value) >= shortestInMessages {
+			m.secrets = append(m.secrets, known{spelling.New(value), IsOrdinary(value)})
 		}
 	}
-	slices.SortFunc(spellings, func(a, b spelling) int {
-		return cmp.Or(len(b.text)-len(a.text), bytes.Compare(a.text, b.text))
-	})
-	return Masker{slices.CompactFunc(spellings, func(a, b spelling) bool { return bytes.Equal(a.text, b.text) })}
+	slices.SortStableFunc(m.secrets, func(a, b known) int { return len(b.Written) - len(a.Written) })
+	return m
 }
 
 // Spellings returns a value as it stands in plain text, JSON, a URL and HTML.
@@ -79,21 +71,34 @@ func Spellings(value string) []string {
 
 // Message masks the secrets in a message.
 func (m Masker) Message(text string) string {
-	for _, secret := range m.spellings {
-		text = strings.ReplaceAll(text, string(secret.text), redacted)
-	}
-	return text
+	masked, _ := m.mask([]byte(text), shortestInMessages, nil)
+	return string(masked)
 }
 
 // Data masks the secrets wherever they stand in data, and counts the places.
 func (m Masker) Data(data []byte) (masked []byte, places int) {
-	for _, secret := range m.spellings {
-		if len(secret.text) < ShortestInData {
-			continue
+	return m.mask(data, ShortestInData, nil)
+}
+
+// mask leaves an ordinary secret where isOwnWord, if given, says so of the text around it.
+func (m Masker) mask(data []byte, shortest int, isOwnWord func(before, after []byte) bool) (_ []byte, places int) {
+	for _, secret := range m.secrets {
+		if len(secret.Written) < shortest {
+			break
 		}
-		if count := bytes.Count(data, secret.text); count > 0 {
-			data = bytes.ReplaceAll(data, secret.text, []byte(redacted))
-			places += count
+		var masked []byte
+		done := 0
+		for at := range secret.Matches(data) {
+			if at.Start < done || secret.ordinary && isOwnWord != nil && isOwnWord(data[:at.Start], data[at.End:]) {
+				continue
+			}
+			masked = append(masked, data[done:at.Start]...)
+			masked = append(masked, Redacted...)
+			done = at.End
+			places++
+		}
+		if masked != nil {
+			data = append(masked, data[done:]...)
 		}
 	}
 	return data, places

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"bytes"
 	"regexp"
 	"unicode"
 	"unicode/utf8"
@@ -11,10 +10,11 @@ import (
 // "12345678". An answer may well hold such a word of its own.
 const longestOrdinary = 15
 
-const word = `(\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+)`
+// Word is a regular expression for one.
+const Word = `(\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+)`
 
 var (
-	wordsOrNumber = regexp.MustCompile(`^(\d+|` + word + `([-' ]` + word + `)*)$`)
+	wordsOrNumber = regexp.MustCompile(`^(\d+|` + Word + `([-' ]` + Word + `)*)$`)
 	// credentialLabel ends the text before a credential that is quoted as one: in a header, a query or a member.
 	// A member named key or token, and a bearer in lower case, are as likely the answer's own.
 	credentialLabel = regexp.MustCompile(`(\bBearer |-Auth-Key |(?i:` +
@@ -30,27 +30,12 @@ func IsOrdinary(value string) bool {
 // Answer is Data for text that must not lose a word of its own. It masks an
 // ordinary secret only where that is quoted as a credential, as in "Bearer anything".
 func (m Masker) Answer(data []byte) (masked []byte, places int) {
-	for _, secret := range m.spellings {
-		if len(secret.text) < ShortestInData || !bytes.Contains(data, secret.text) {
-			continue
-		}
-		parts := bytes.Split(data, secret.text)
-		data = make([]byte, 0, len(data))
-		for i, before := range parts[:len(parts)-1] {
-			data = append(data, before...)
-			if secret.ordinary && (!endsInLabel(before) || goesOn(parts[i+1])) {
-				data = append(data, secret.text...)
-				continue
-			}
-			data = append(data, redacted...)
-			places++
-		}
-		data = append(data, parts[len(parts)-1]...)
-	}
-	return data, places
+	isOwnWord := func(before, after []byte) bool { return !EndsInLabel(before) || goesOn(after) }
+	return m.mask(data, ShortestInData, isOwnWord)
 }
 
-func endsInLabel(text []byte) bool {
+// EndsInLabel reports whether what follows a text is quoted as a credential.
+func EndsInLabel(text []byte) bool {
 	const longestLabel = 32
 	return credentialLabel.Match(text[max(len(text)-longestLabel, 0):])
 }

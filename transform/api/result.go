@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,7 +63,24 @@ func (p *Parser) extract(s subject) Answer {
 	if p.schema == nil {
 		return Answer{Result: result.Raw}
 	}
+	if result.Type == gjson.String && p.wantsText() && p.schema.Validate(result.Str) == nil && !isQuoted(result.Str) {
+		return Answer{Result: result.Raw}
+	}
 	return p.validate(s.status, jsonl.Text(result))
+}
+
+// wantsText reports whether the schema asks for a string. One that names no type would pass any broken JSON as one.
+func (p *Parser) wantsText() bool {
+	if types := p.schema.Types; types != nil {
+		return slices.Equal(types.ToStrings(), []string{"string"})
+	}
+	return p.schema.Enum != nil
+}
+
+// isQuoted reports whether text is itself a string in JSON, as a model writes one under a schema.
+func isQuoted(text string) bool {
+	text = strings.TrimSpace(codeFence.ReplaceAllString(text, "$1"))
+	return strings.HasPrefix(text, `"`) && json.Valid([]byte(text))
 }
 
 var codeFence = regexp.MustCompile("(?s)^\\s*```(?:json)?(.*)```\\s*$")

@@ -21,6 +21,7 @@ import (
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/safefile"
 	"thresh/transform/api"
+	"thresh/transform/step"
 )
 
 const (
@@ -44,6 +45,10 @@ type Record struct {
 	BlamedStatus int `json:"blamed_status,omitempty"`
 	// NoResult means that a paid reply lacked the result.
 	NoResult bool `json:"no_result,omitempty"`
+	// HadResult means that an earlier reply to the question had one, so that one without is doubted.
+	HadResult bool `json:"had_result,omitempty"`
+	// Question is its key without the step's rules.
+	Question string `json:"question,omitempty"`
 	// TimeoutMs is the limit that a request outlasted.
 	TimeoutMs int64 `json:"timeout_ms,omitempty"`
 
@@ -53,8 +58,8 @@ type Record struct {
 }
 
 // Local returns the record of a failure that is known without a reply, and so is found anew by each run.
-func Local(step string, failure *api.Failure) *Record {
-	return &Record{Step: step, Reason: failure.Reason, Message: failure.Message, Permanent: failure.Reason.Permanent()}
+func Local(name string, failure *api.Failure) *Record {
+	return &Record{Step: name, Reason: failure.Reason, Message: failure.Message, Permanent: failure.Reason.Permanent()}
 }
 
 // Line returns the record as an item's line of failures.jsonl.
@@ -67,7 +72,7 @@ func (r *Record) Line(id []byte, inputLine int) pipeline.Failure {
 
 // lasting reports whether a record holds anything that the next try would not show again.
 func (r *Record) lasting() bool {
-	return r.Permanent || r.Reason.Permanent() || r.Strikes > 0 || r.NoResult
+	return r.Permanent || r.Reason.Permanent() || r.Strikes > 0 || r.NoResult || r.HadResult
 }
 
 // Earlier is how an item was failing when the last run ended.
@@ -80,6 +85,8 @@ type Earlier struct {
 type Log struct {
 	folder  pipeline.Folder
 	records map[cache.Key]*Record
+	// blamed has the records of earlier runs that blame a question for a refusal, by any rules.
+	blamed map[cache.Key]*Record
 	// ByID has the items that were failing.
 	ByID map[xxh3.Uint128]Earlier
 	// carried are the ids that stay in the list although this run does not have their items.
@@ -105,7 +112,18 @@ func Read(folder pipeline.Folder) (*Log, error) {
 		return nil, err
 	}
 	// The log is never behind the list, and its last line for a key counts.
-	return l, jsonl.EachRecord(folder.Path(pipeline.FailureLogFile), l.load)
+	err = jsonl.EachRecord(folder.Path(pipeline.FailureLogFile), l.load)
+	l.blamed = map[cache.Key]*Record{}
+	for _, record := range l.records {
+		if record.Strikes == 0 || record.NoResult {
+			continue
+		}
+		question := cache.ParseKey(record.Question)
+		if other := l.blamed[question]; other == nil || other.Strikes < record.Strikes {
+			l.blamed[question] = record
+		}
+	}
+	return l, err
 }
 
 func (l *Log) load(r Record) {
@@ -159,20 +177,29 @@ func (l *Log) Move(from, to cache.Key) (*Record, error) {
 	return l.Get(to), l.write(record)
 }
 
-// Add records that a question has failed for this run. It keeps the strikes of earlier ones.
-func (l *Log) Add(key cache.Key, step string, failure *api.Failure, timeout time.Duration) (*Record, error) {
-	record := Local(step, failure)
+// Earlier returns what is known of a question's failing: its record, or else the blame that it had by other rules.
+func (l *Log) Earlier(s *step.Step, question cache.Key) *Record {
+	return cmp.Or(l.Get(s.FailureKey(question)), l.blamed[question])
+}
+
+// Add records that a question has failed for this run. It keeps what earlier ones have shown.
+func (l *Log) Add(s *step.Step, question cache.Key, failure *api.Failure, hadResult bool) (*Record, error) {
+	key := s.FailureKey(question)
+	record := Local(s.Name, failure)
 	record.Key = key.String()
+	record.Question = question.String()
+	record.HadResult = hadResult
 	record.Status = failure.Status
 	record.Time = time.Now().UTC().Truncate(time.Second)
 	record.NoResult = failure.Cause == api.MissingResult || failure.Cause == api.MissingList
 	record.Fresh = true
 	record.needed = true
 	if failure.Cause == api.TimedOut {
-		record.TimeoutMs = timeout.Milliseconds()
+		record.TimeoutMs = s.Config.Timeout.Std().Milliseconds()
 	}
-	earlier := l.records[key]
+	earlier := l.Earlier(s, question)
 	if earlier != nil {
+		record.HadResult = hadResult || earlier.HadResult
 		record.Strikes = earlier.Strikes
 		record.BlamedStatus = earlier.BlamedStatus
 	}
@@ -195,7 +222,7 @@ func (l *Log) Blame(key cache.Key) error {
 	record.Strikes++
 	record.BlamedStatus = record.Status
 	record.Reason = api.APIError // a 403 that others do not draw is not for the key
-	record.Permanent = record.NoResult || record.Strikes >= strikesToPermanent
+	record.Permanent = record.NoResult && !record.HadResult || record.Strikes >= strikesToPermanent
 	return l.write(record)
 }
 
@@ -206,7 +233,18 @@ func (l *Log) Forgive(record *Record) error {
 	return l.write(record)
 }
 
-// Forget drops a question's record, if it has one.
+// Clear drops all that is known of a question's failing, now that it has been answered.
+func (l *Log) Clear(s *step.Step, question cache.Key) error {
+	if record := l.blamed[question]; record != nil {
+		delete(l.blamed, question)
+		if err := l.Forget(cache.ParseKey(record.Key)); err != nil {
+			return err
+		}
+	}
+	return l.Forget(s.FailureKey(question))
+}
+
+// Forget drops a record, if there is one.
 func (l *Log) Forget(key cache.Key) error {
 	if l.records[key] == nil {
 		return nil

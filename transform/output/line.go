@@ -146,6 +146,11 @@ func (l Line) Stamp(name string) Stamp {
 	return stamp
 }
 
+// Disowned reports whether a step has a result that must not be used again.
+func (l Line) Disowned(name string) bool {
+	return l.notes.Get("steps."+gjson.Escape(name)).Exists() && l.Stamp(name).Fingerprint.IsZero()
+}
+
 // StepWith returns the name of the step whose result has that fingerprint, or "".
 func (l Line) StepWith(fingerprint cache.Key) string {
 	for name, stamp := range l.notes.Get("steps").ForEach {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"thresh/cache"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/words"
@@ -69,10 +71,14 @@ func (s *Step) AppendParts(parts []Part, input string) []Part {
 		texts = chunk.Split(input, c.Size, c.Overlap)
 	}
 	for _, text := range texts {
-		key, size := s.Endpoint.Key(text)
-		parts = append(parts, Part{text, key, size})
+		parts = append(parts, s.partOf(text))
 	}
 	return parts
+}
+
+func (s *Step) partOf(text string) Part {
+	key, size := s.Endpoint.Key(text)
+	return Part{text, key, size}
 }
 
 // Assemble returns the step's result, given that of each part.
@@ -91,6 +97,17 @@ func (s *Step) Assemble(parts []Part, resultOf func(part int) string) string {
 		list = append(list, '}')
 	}
 	return string(append(list, ']'))
+}
+
+// Disassemble returns the parts of a result in chunks, as they would be asked today, and the result of each.
+func (s *Step) Disassemble(result string) (parts []Part, results map[cache.Key]string) {
+	results = map[cache.Key]string{}
+	for _, chunk := range gjson.Parse(result).Array() {
+		part := s.partOf(chunk.Get("text").Str)
+		parts = append(parts, part)
+		results[part.Key] = chunk.Get("result").Raw
+	}
+	return parts, results
 }
 
 // BlankInput is the failure of an item that gives the step no text.

@@ -1,4 +1,4 @@
-package mask
+package spelling
 
 import (
 	"encoding/hex"
@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// form is how a URL spells one special byte. Zero is the byte itself.
-type form byte
+// Form is how a URL spells one special byte. Zero is the byte itself.
+type Form byte
 
 const (
-	lowerFirst form = 1 << iota // of the two hex digits
+	lowerFirst Form = 1 << iota // of the two hex digits
 	lowerSecond
 	depthUnit // two bits say how many times it was escaped
 	_
@@ -22,7 +22,7 @@ const (
 	deepest = 3
 )
 
-func (f form) write(c byte) string {
+func (f Form) write(c byte) string {
 	if f&swapped != 0 {
 		c ^= '+' ^ ' '
 	}
@@ -45,7 +45,7 @@ func (f form) write(c byte) string {
 type reading struct {
 	text   string
 	length int
-	form   form
+	form   Form
 }
 
 var (
@@ -97,7 +97,7 @@ func scriptReadings(text []byte) (all []reading) {
 
 // percentReadings reads the digits that follow a percent sign.
 func percentReadings(text []byte, at int) (all []reading) {
-	for depth := form(1); depth <= deepest && at+2 <= len(text); depth++ {
+	for depth := Form(1); depth <= deepest && at+2 <= len(text); depth++ {
 		var c [1]byte
 		_, err := hex.Decode(c[:], text[at:at+2])
 		if err != nil {
@@ -119,14 +119,14 @@ func percentReadings(text []byte, at int) (all []reading) {
 	return all
 }
 
-// unescape undoes the percent-escapes of special bytes.
-func unescape(text string) string {
+// Unescape undoes the percent-escapes of special bytes.
+func Unescape(text string) string {
 	if !strings.Contains(text, "%") {
 		return text
 	}
 	return percentEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		c, _ := hex.DecodeString(escape[len(escape)-2:])
-		if isAlphanumeric(c[0]) {
+		if IsAlphanumeric(c[0]) {
 			return "%" + escape[len(escape)-2:]
 		}
 		return string(c)
