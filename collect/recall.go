@@ -78,7 +78,7 @@ func (w *worker) validCopy(a *attempt, earlier *journal.Visit) *journal.Copy {
 	if a.method != viaHTTP || earlier == nil || earlier.Final != "" || earlier.ETag+earlier.Modified == "" {
 		return nil
 	}
-	if !w.wasAskedAlike(a, earlier) {
+	if !w.wasAskedAlike(a, earlier) || a.task.ReadBefore != nil {
 		return nil
 	}
 	return &earlier.Copy

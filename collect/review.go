@@ -3,6 +3,7 @@ package collect
 import (
 	"slices"
 
+	"thresh/collect/extract"
 	"thresh/collect/frontier"
 	"thresh/collect/journal"
 	"thresh/collect/judge"
@@ -14,6 +15,11 @@ type review struct {
 	// suspects may be interstitials, and unserved have had a request fail of a kind not known to work.
 	suspects, unserved []*frontier.Task
 	retried            map[*frontier.Task]bool
+	// strangers are new pages without the site's menus, and framed counts each type's pages that have them.
+	strangers []*frontier.Task
+	framed    map[*extract.Type]int
+	// soughtSlid means that the lists have been checked for entries that slid between their pages.
+	soughtSlid bool
 	// failuresOf counts the pages on which each such kind has failed.
 	failuresOf map[string]int
 	// gaps are those that the latest review found.
@@ -21,12 +27,18 @@ type review struct {
 }
 
 func newReview() review {
-	return review{retried: map[*frontier.Task]bool{}, failuresOf: map[string]int{}}
+	return review{retried: map[*frontier.Task]bool{}, failuresOf: map[string]int{}, framed: map[*extract.Type]int{}}
 }
 
 func (r *review) note(t *frontier.Task, v *journal.Visit) {
 	if v.Look != 0 {
 		r.suspects = append(r.suspects, t)
+	}
+	if v.Stranger && v.Failure == nil {
+		r.strangers = append(r.strangers, t)
+	}
+	if v.Frame == extract.Framed {
+		r.framed[t.Type]++
 	}
 	if v.Unserved != nil && !r.retried[t] {
 		r.unserved = append(r.unserved, t)
@@ -38,13 +50,14 @@ func (r *review) note(t *frontier.Task, v *journal.Visit) {
 
 // findMoreWork is called when nothing is queued. It reports whether the crawl has more to do after all.
 func (c *crawl) findMoreWork() bool {
-	if c.sampleLastPages() || c.retryUnserved() {
+	if c.sampleLastPages() || c.retryUnserved() || c.seekSlidEntries() {
 		return true
 	}
 	c.doubtRepeats()
 	c.doubtDeadEnds()
 	retired := c.retireRedirects()
 	condemned := c.condemnInterstitials()
+	condemned = c.condemnStrangers() || condemned
 	// The answers of items' own pages may close a gap.
 	traced := len(c.review.gaps)
 	c.review.gaps = c.frontier.Gaps()
@@ -145,15 +158,54 @@ func (c *crawl) condemnInterstitials() (changed bool) {
 	}
 	for _, t := range suspects {
 		v := c.read(t)
-		if !isSuspect(t, v) || !looks.Condemn(v, c.previous.Recall(t.Key())) {
-			continue
+		if isSuspect(t, v) && looks.Condemn(v, c.previous.Recall(t.Key())) {
+			c.recordCondemned(t, v)
+			changed = true
 		}
-		c.evidence.keep(v.Failure, c.current.Page(v))
-		v.Copy = journal.Copy{FetchHash: v.FetchHash, Time: v.Time}
-		c.recordVisit(t, v)
-		changed = true
 	}
 	return changed
+}
+
+// condemnStrangers fails the new pages that are unlike all the others of their type.
+func (c *crawl) condemnStrangers() (changed bool) {
+	const enoughFramed = 3
+	tasks := slices.DeleteFunc(c.review.strangers, func(t *frontier.Task) bool {
+		return c.review.framed[t.Type] < enoughFramed
+	})
+	c.review.strangers = nil
+	strangers := judge.Strangers{}
+	for _, t := range tasks {
+		if v := c.read(t); v != nil {
+			strangers.Add(v)
+		}
+	}
+	for _, t := range tasks {
+		if v := c.read(t); v != nil && v.Stranger && strangers.Condemn(v, c.previous.Recall(t.Key())) {
+			c.recordCondemned(t, v)
+			changed = true
+		}
+	}
+	return changed
+}
+
+func (c *crawl) recordCondemned(t *frontier.Task, v *journal.Visit) {
+	c.evidence.keep(v.Failure, c.current.Page(v))
+	v.Copy = journal.Copy{FetchHash: v.FetchHash, Time: v.Time}
+	c.recordVisit(t, v)
+}
+
+// seekSlidEntries fetches again, once, the pages that a missing entry may have moved to after they were read.
+func (c *crawl) seekSlidEntries() (queued bool) {
+	if c.review.soughtSlid || c.mode != nightly || c.previous == nil {
+		return false
+	}
+	c.review.soughtSlid = true
+	for _, t := range c.frontier.SlidTo(c.read) {
+		t.ReadBefore = c.read(t)
+		c.hosts.Add(t)
+		queued = true
+	}
+	return queued
 }
 
 // askOwnPages queues the pages of the items that lie behind a gap.

@@ -120,14 +120,30 @@ func (w *worker) visit(ctx context.Context, a *attempt) error {
 	if ctx.Err() != nil {
 		return nil
 	}
+	if a.task.ReadBefore != nil && fetchErr == nil && page.Status == http.StatusOK {
+		w.addEarlierViews(a, page)
+	}
 	a.visit = w.judge(a, judge.Case{Page: page, Err: fetchErr, Earlier: earlier, Time: time.Now().UTC()})
+	if a.visit.MayBeGuest && !a.turn.Lapsed {
+		if renewed, err := w.site.login.RenewInDoubt(ctx, session); renewed || err != nil {
+			a.visit.Fail(journal.ReasonGuest, page.Status, "the session may have ended")
+			return err
+		}
+	}
 	if a.visit.FailedFor(journal.ReasonGuest) && !a.turn.Lapsed {
 		return w.site.login.Renew(ctx, session, page, a.task.URL)
 	}
-	if a.visit.Outcome == journal.Fetched {
-		w.site.login.Confirm(session)
+	if a.visit.Outcome == journal.Fetched && !a.visit.MayBeGuest {
+		w.site.login.Confirm(session, a.turn.Lapsed)
 	}
 	return w.keep(a, page)
+}
+
+// addEarlierViews makes a page that is fetched again hold what it had the first time too.
+func (w *worker) addEarlierViews(a *attempt, page *fetch.Page) {
+	if first := w.current.Page(a.task.ReadBefore); first != nil && first.RenderedFrom == page.RenderedFrom {
+		page.Views = append(first.Views, page.Views...)
+	}
 }
 
 // judge completes a case, and labels its visit with what made it.
@@ -158,7 +174,7 @@ func (w *worker) keep(a *attempt, page *fetch.Page) error {
 	if page == nil {
 		return nil
 	}
-	if v.Outcome == journal.Fetched && a.method == viaHTTP {
+	if v.Outcome == journal.Fetched && a.method == viaHTTP && a.task.ReadBefore == nil {
 		v.ETag, v.Modified = validators(page.Header)
 	}
 	if v.Outcome == journal.Failed {

@@ -56,24 +56,7 @@ func TestNoBrowserOrProfileOutlivesARun(t *testing.T) {
 
 func TestLosingARemoteBrowserMovesItsPages(t *testing.T) {
 	p, site := withBrowser(t), serve(t, shop{count: 120, script: true}.handle)
-	var browsers []*process
-	var endpoints []string
-	for _, name := range []string{"one", "two"} {
-		profile := filepath.Join(p.tmp, name)
-		b := p.startProgram(needBrowser(t),
-			"--headless", "--no-sandbox", "--disable-background-networking", "--disable-component-update",
-			"--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
-		t.Cleanup(b.kill)
-		var port []byte
-		eventually(t, "the browser's port", func() bool {
-			port, _ = os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
-			return bytes.Contains(port, []byte("\n"))
-		})
-		browsers = append(browsers, b)
-		endpoints = append(endpoints, "http://127.0.0.1:"+strings.Fields(string(port))[0])
-	}
-	p.env = []string{"THRESH_BROWSER=/none"}
-	remote := fmt.Sprintf("browser: {remote: [%s]}", strings.Join(endpoints, ", "))
+	browsers, remote := p.startRemoteBrowsers()
 	p.crawl(site, shopPages, "render: browser", "retries: 0", remote)
 	r := p.start("collect", "job.yaml", "--json")
 	eventually(t, "pages", func() bool { return site.seen() > 30 })
@@ -82,4 +65,37 @@ func TestLosingARemoteBrowserMovesItsPages(t *testing.T) {
 
 	browsers[0].kill()
 	p.collect(1).says("is not available")
+}
+
+// startRemoteBrowsers also returns the setting that names them.
+func (p *project) startRemoteBrowsers() (browsers []*process, setting string) {
+	var endpoints []string
+	for _, name := range []string{"one", "two"} {
+		profile := filepath.Join(p.tmp, name)
+		b := p.startProgram(needBrowser(p.T),
+			"--headless", "--no-sandbox", "--disable-background-networking", "--disable-component-update",
+			"--remote-debugging-port=0", "--user-data-dir="+profile, "about:blank")
+		p.Cleanup(b.kill)
+		var port []byte
+		eventually(p.T, "the browser's port", func() bool {
+			port, _ = os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
+			return bytes.Contains(port, []byte("\n"))
+		})
+		browsers = append(browsers, b)
+		endpoints = append(endpoints, "http://127.0.0.1:"+strings.Fields(string(port))[0])
+	}
+	p.env = []string{"THRESH_BROWSER=/none"}
+	return browsers, fmt.Sprintf("browser: {remote: [%s]}", strings.Join(endpoints, ", "))
+}
+
+func TestALoginReachesEveryRemoteBrowser(t *testing.T) {
+	p, members := withBrowser(t), &memberShop{}
+	site := serve(t, members.handle)
+	_, remote := p.startRemoteBrowsers()
+	const pages = "\n    item: {wait: .logout, fields: {sku: {css: script, json: sku}}}"
+	login := "login: {url: '" + site.URL + "/login', check: .logout, " +
+		"actions: [{fill: '#email', value: a@b.example}, {fill: '#password', value: correct-horse}, click: button]}"
+	p.crawl(site, pages, "start: "+site.URL+"/product/{1..30}", "render: browser", login, remote)
+	p.collect(0).has("items=30 failed_pages=0")
+	atMost(t, "logins", members.logins, 3)
 }

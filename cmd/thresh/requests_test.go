@@ -117,3 +117,25 @@ func TestALoginsSecretsReachTheSiteAlone(t *testing.T) {
 	equal(t, "pages that got the session in their address", p.column("raw.jsonl", "title"), "false,true")
 	equal(t, "the evidence afterwards", p.exists("evidence/login.html"), false)
 }
+
+// The answer takes longer than a long poll is waited for.
+func TestSlowRowsBehindAClickAreAwaited(t *testing.T) {
+	p := withBrowser(t)
+	site := serve(t, func(x *exchange) {
+		if x.path != "/rows" {
+			x.page(`<ul></ul><button onclick="go(2)">Next</button><script>
+				const go = k => fetch("/rows?p=" + k).then(r => r.json()).then(row => {
+				document.querySelector("ul").innerHTML = "<li>" + row
+				document.querySelector("button").disabled = k == 2 }); go(1)</script>`)
+			return
+		}
+		page := x.request.URL.Query().Get("p")
+		if page == "2" {
+			time.Sleep(13 * time.Second)
+		}
+		x.json(page)
+	})
+	const rows = "\n    rows: {scroll: {more: button}, each: li, fields: {title: {}}}"
+	p.crawl(site, rows, "render: browser", "retries: 0")
+	p.collect(0).has("items=2")
+}

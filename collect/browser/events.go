@@ -162,6 +162,9 @@ func (v *visit) requestEnded(id network.RequestID, arrived bool) {
 	if request, known := v.requests[id]; known {
 		delete(v.requests, id)
 		v.activity++
+		if arrived {
+			v.answeredAt[urls.Series(request.url)] = true
+		}
 		if request.wanted && arrived {
 			v.unread = append(v.unread, answered{id, request.url})
 		}

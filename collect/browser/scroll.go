@@ -130,6 +130,7 @@ func (v *visit) scroll() error {
 			}
 		}
 		v.renewDeadline()
+		began := time.Now()
 		err = v.tab.call(v.step, &last, "scroll", distance, textOf(options.Container), textOf(options.More))
 		if err != nil {
 			return err
@@ -140,7 +141,7 @@ func (v *visit) scroll() error {
 		if err := v.sleep(time.Duration(barren) * 120 * time.Millisecond); err != nil {
 			return err
 		}
-		if err := v.settle(); err != nil {
+		if err := v.settleStep(began); err != nil {
 			return err
 		}
 		if v.status() >= 400 {

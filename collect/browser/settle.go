@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"thresh/collect/extract"
+	"thresh/collect/urls"
 )
 
 const (
@@ -32,6 +33,36 @@ func (v *visit) settle() error {
 			return nil
 		}
 	}
+}
+
+// settleStep is settle after a scroll or a click. It waits out the timeout for the next rows, which are no long poll.
+func (v *visit) settleStep(began time.Time) error {
+	if err := v.settle(); err != nil || !v.awaitsRows(began) {
+		return err
+	}
+	for v.awaitsRows(began) && time.Since(began) < v.tab.identity.Timeout {
+		if err := v.sleep(quietFor); err != nil {
+			return err
+		}
+	}
+	v.renewDeadline()
+	if v.awaitsRows(began) {
+		return nil
+	}
+	return v.settle()
+}
+
+// awaitsRows reports whether a request is out that a step has caused, and whose like has been answered before.
+func (v *visit) awaitsRows(began time.Time) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, request := range v.requests {
+		isCaused := request.started.After(began) && request.started.Sub(began) < restlessFor
+		if isCaused && v.answeredAt[urls.Series(request.url)] {
+			return true
+		}
+	}
+	return false
 }
 
 // network reports whether a request is worth waiting for, and a count that changes with each start and end.

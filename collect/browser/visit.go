@@ -38,6 +38,8 @@ type visit struct {
 	requests  map[network.RequestID]pending
 	activity  int
 	unread    []answered
+	// answeredAt has the series of addresses in which a request has ended well.
+	answeredAt map[string]bool
 }
 
 // visit loads a page, which takes over the tab. With an error, the page holds whatever could be seen of it.
@@ -51,6 +53,8 @@ func (t *Tab) visit(ctx context.Context, order Order, request fetch.Request) (*f
 		tab:      t,
 		page:     fetch.Page{URL: request.URL, Tab: t},
 		requests: map[network.RequestID]pending{},
+
+		answeredAt: map[string]bool{},
 	}
 	if ctx.Err() != nil {
 		return &v.page, ctx.Err()

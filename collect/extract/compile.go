@@ -111,7 +111,8 @@ func compileFields(fields jobfile.Map[Field], inJSON, topLevel bool) error {
 	return nil
 }
 
-const valueMark = "{{value}}"
+// valueMark stands for what a link's locator found, or with a path for a member of that.
+var valueMark = regexp.MustCompile(`\{\{value(?:\.([^{}]+))?\}\}`)
 
 func (f *Follow) compile() error {
 	inJSON, err := compileEach(f.Each)
@@ -123,8 +124,8 @@ func (f *Follow) compile() error {
 		return err
 	case f.isSelf() && f.Each == nil:
 		return f.Errorf("follow needs the selector of the links")
-	case f.URL != "" && !strings.Contains(f.URL, valueMark):
-		return f.Key("url").Errorf("url must hold %s, which stands for what was found", valueMark)
+	case f.URL != "" && !valueMark.MatchString(f.URL):
+		return f.Key("url").Errorf("url must hold {{value}}, which stands for what was found")
 	}
 	f.Attr = strings.ToLower(f.Attr)
 	// Without each, a card's fields are relative to its link.

@@ -112,16 +112,42 @@ func (p *Page) linkIn(f *Follow, m match) (string, bool) {
 		return "", false
 	}
 	if f.URL != "" {
-		text = strings.ReplaceAll(f.URL, valueMark, strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
-	}
-	if query, isQuery := strings.CutPrefix(text, "?"); isQuery && f.URL != "" {
-		text = urls.SetQuery(p.source.URL, query)
+		if text = p.buildLink(f.URL, text); text == "" {
+			return "", false
+		}
 	}
 	address, ok := p.links().Page(text)
 	if ok && strings.Contains(address, "#") {
 		address = p.withoutSection(address)
 	}
 	return address, ok
+}
+
+// buildLink fills in a link's url, or returns "" if the value has nothing for it.
+// A parameter whose part of the value is missing is left out, as a cursor need not have all of its parts.
+func (p *Page) buildLink(template, value string) string {
+	const missing = "\x00"
+	filled := false
+	link := valueMark.ReplaceAllStringFunc(template, func(mark string) string {
+		part := value
+		if path := valueMark.FindStringSubmatch(mark)[1]; path != "" {
+			member := gjson.Get(value, path)
+			if member.Type == gjson.Null {
+				return missing
+			}
+			part = jsonl.Text(member)
+		}
+		filled = filled || part != ""
+		return strings.ReplaceAll(url.QueryEscape(part), "+", "%20")
+	})
+	if query, isQuery := strings.CutPrefix(link, "?"); isQuery {
+		link = urls.SetQuery(p.source.URL, query)
+	}
+	link = urls.DropParameters(link, func(pair string) bool { return strings.Contains(pair, missing) })
+	if !filled || strings.Contains(link, missing) {
+		return ""
+	}
+	return link
 }
 
 func linkText(f *Follow, m match) string {

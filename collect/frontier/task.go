@@ -6,7 +6,7 @@ import (
 	"thresh/pipeline/jsonl"
 )
 
-// Task is one page of a crawl. Its exported members but Line never change once it has been handed out.
+// Task is one page of a crawl. Its exported members never change while a worker has it.
 type Task struct {
 	URL     string
 	Type    *extract.Type
@@ -19,12 +19,16 @@ type Task struct {
 	SkipActions int
 	// HadWarnings means that the page before it reported errors, and still went on.
 	HadWarnings bool
+	// FromFramed means that the page which first linked to it had the site's menus.
+	FromFramed bool
 	// Via is set for a page that no list led to, and that is asked because its item is in doubt.
 	Via string
+	// ReadBefore is its visit, if it is fetched again for the entries that have slid onto it since.
+	ReadBefore *journal.Visit
 	// Line is its visit in the journal; empty until it has one.
 	Line jsonl.Span
 
-	isSeed, open bool
+	isSeed, open, framed bool
 	// depth counts links from a start; for a sitemap, sitemaps from the one that the job names.
 	depth int
 	// parent is the page that first linked to it.

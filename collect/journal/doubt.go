@@ -29,6 +29,9 @@ type Doubt struct {
 	NotFound bool `json:"not_found,omitzero"`
 	// Retired means that the doubt has ended, and with it the page's item.
 	Retired bool `json:"retired,omitzero"`
+	// Stranger marks a bare page that has never given an item, and Scant one with at most half of its fields.
+	Stranger bool `json:"stranger,omitzero"`
+	Scant    bool `json:"scant,omitzero"`
 	// Repeat marks a page of a list that equals an earlier one.
 	Repeat bool `json:"repeat,omitzero"`
 
@@ -41,8 +44,8 @@ type Likeness struct {
 	Look  uint64 `json:"look,omitzero"`
 	Title uint64 `json:"title,omitzero"`
 	Was   uint64 `json:"was,omitzero"`
-	// Lessened means that it has another title and fewer fields, and Displaced that a redirect
-	// led to it too, and that no value is left.
+	// Lessened means that it has another title and fewer fields, and Displaced that no value is
+	// left, and that a redirect led to it or the site's menus are gone.
 	Lessened  bool `json:"lessened,omitzero"`
 	Displaced bool `json:"displaced,omitzero"`
 }

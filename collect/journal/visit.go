@@ -58,6 +58,8 @@ type Visit struct {
 	Failure *pipeline.FailedPage `json:"failure,omitempty"`
 	// Transient means that another try may mend the failure.
 	Transient bool `json:"-"`
+	// MayBeGuest means that it is an error in JSON, which a new login may mend.
+	MayBeGuest bool `json:"-"`
 
 	// Truncated means that scrolling reached max_steps or, with Overflowed, the limit of size.
 	Truncated  bool `json:"truncated,omitzero"`
@@ -89,6 +91,8 @@ type Content struct {
 	Format string `json:"format,omitempty"`
 	// Closed means that it came over HTTP, and ended in </html>.
 	Closed bool `json:"closed,omitzero"`
+	// Frame says whether it had the site's menus.
+	Frame extract.Frame `json:"frame,omitzero"`
 	// Served lists the kinds of its own requests that succeeded.
 	Served []string `json:"served,omitempty"`
 	// Odd lists those that had an odd answer to no harm.

@@ -30,6 +30,10 @@ func (t *trial) judgeLook() {
 	if item == nil || t.ownID(item) != "" {
 		return
 	}
+	if former == nil && v.Frame == extract.Bare && !t.Accept {
+		v.Stranger = true
+		v.Scant = t.isScant()
+	}
 	wasInterstitial := t.Earlier != nil && t.Earlier.Look != 0 && t.Earlier.Outcome != journal.Fetched
 	switch {
 	case former != nil && !t.isReplaced(former, item):
@@ -59,14 +63,29 @@ func (t *trial) judgeLook() {
 	case t.looksAsBefore():
 	case former != nil && t.hadWording(wording):
 		v.Likeness = journal.Likeness{} // only its numbers have changed
+	case former != nil && t.lostFrame() && t.keptValues(former, item) == 0:
+		v.Displaced = true
 	case former != nil && v.Final != "" && v.Final != t.known.Final:
 		v.Displaced = v.Lessened && t.keptValues(former, item) == 0
 	}
 }
 
+// lostFrame reports whether a page is bare that had the site's menus or, if it is new, that a page with them led to.
+func (t *trial) lostFrame() bool {
+	if t.known != nil {
+		return t.visit.Frame == extract.Bare && t.known.Frame == extract.Framed
+	}
+	wasAlwaysEmpty := t.Earlier != nil && t.Earlier.Outcome == journal.Fetched
+	return t.visit.Frame == extract.Bare && t.FromFramed && !wasAlwaysEmpty
+}
+
 // judgeListLook names the look of a list that has no paging, and has kept hardly any of its entries.
 func (t *trial) judgeListLook() {
 	v := t.visit
+	if v.IsEmpty() && t.lostFrame() {
+		v.Fail(journal.ReasonInterstitial, t.status, standsIn)
+		return
+	}
 	if v.IsEmpty() || v.Digest != 0 || t.known == nil && !t.Earlier.WasLetGo() {
 		return
 	}

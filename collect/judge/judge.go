@@ -70,6 +70,8 @@ func (r *Reader) Judge(c Case) *journal.Visit {
 	if v.Outcome != journal.Fetched && !v.FailedFor(journal.ReasonEmpty) {
 		v.Result = extract.Result{}
 	}
+	v.MayBeGuest = t.logsIn() && v.Format == "json" &&
+		(v.FailedFor(journal.ReasonRefused, journal.ReasonErrorPage) || v.Stalled != "")
 	t.protect()
 	return v
 }
@@ -100,6 +102,7 @@ func (t *trial) read() {
 		return
 	}
 	v.Format = formatOf(t.parsed)
+	v.Frame = t.parsed.Frame()
 	v.Closed = page.RenderedFrom == "" && isClosed(page.Views[0])
 	if t.More != "" && !page.FoundMore {
 		v.Idle = append(v.Idle, extract.Idle{Key: "scroll.more", Selector: t.More})

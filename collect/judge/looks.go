@@ -53,7 +53,11 @@ func (l *Looks) Condemn(v, earlier *journal.Visit) bool {
 	if !isUnjudged(v) || !slices.ContainsFunc(looksOf(v), func(look uint64) bool { return l.standsIn[look] }) {
 		return false
 	}
+	condemn(v, earlier)
+	return true
+}
+
+func condemn(v, earlier *journal.Visit) {
 	v.Fail(journal.ReasonInterstitial, 0, standsIn)
 	v.Withhold(earlier)
-	return true
 }

@@ -51,6 +51,8 @@ type Keeper struct {
 	due bool
 	// confirmed means that some page has shown the present session to be logged in.
 	confirmed bool
+	// inVain counts the logins for an error in JSON since one last mended it.
+	inVain int
 	// doubtful and screenshot are where the latest login ended, if the check did not match there.
 	doubtful   *fetch.Page
 	screenshot []byte
@@ -92,13 +94,32 @@ func (k *Keeper) Session(ctx context.Context) (int, error) {
 	return k.logins, k.err
 }
 
-// Confirm notes that a page fetched in a session was not a guest's.
-func (k *Keeper) Confirm(session int) {
-	if k != nil {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		k.confirmed = k.confirmed || session == k.logins
+// Confirm notes that a page fetched in a session was not a guest's, as it may have been at its first try.
+func (k *Keeper) Confirm(session int, mended bool) {
+	if k == nil {
+		return
 	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.confirmed = k.confirmed || session == k.logins
+	if mended {
+		k.inVain = 0
+	}
+}
+
+// RenewInDoubt is Renew for an error in JSON, where the check has nothing to match.
+// It reports whether there is a newer session to try.
+func (k *Keeper) RenewInDoubt(ctx context.Context, session int) (renewed bool, err error) {
+	const mostInVain = 2
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	mayHaveWorked := k.logins == 0 || k.confirmed
+	if session == k.logins && k.err == nil && k.config.URL != "" && mayHaveWorked && k.inVain < mostInVain {
+		k.inVain++
+		k.site.Say("the session may have lapsed; logging in")
+		k.err = k.logIn(ctx)
+	}
+	return session != k.logins, k.err
 }
 
 // Renew logs in again, once for all the pages that met the end of a session.

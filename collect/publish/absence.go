@@ -62,7 +62,7 @@ func (a *absence) addPage(stop frontier.Stop, v *journal.Visit) {
 		a.withheld[nameOfURL(v.Address())] = true
 	case cameEmpty:
 		a.hold(pageEmpty, nameOfURL(v.Address()))
-	case a.crawl.Doubts.anywhere.reason != noReason:
+	case a.crawl.Doubts.anywhere.hidden:
 		a.addCertain(stop, v)
 	}
 }

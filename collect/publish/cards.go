@@ -3,6 +3,7 @@ package publish
 import (
 	"thresh/collect/extract"
 	"thresh/collect/journal"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 )
 
@@ -12,17 +13,17 @@ type formerCards map[name][]byte
 func readFormerCards(path string, types []*extract.Type) (formerCards, error) {
 	fromCard := map[string]bool{}
 	for _, kind := range types {
-		for _, field := range kind.CardFields() {
-			fromCard[field] = true
+		for _, name := range kind.CardFields() {
+			fromCard[name] = true
 		}
 	}
 	cards := formerCards{}
 	err := jsonl.EachLine(path, func(line jsonl.Line) bool {
 		item := jsonl.View(line.Bytes)
-		if !isItem(line.Bytes) || isGone(item) {
+		if !isItem(line.Bytes) || field.IsGone(item) {
 			return true
 		}
-		card := jsonl.AppendMembers([]byte{'{'}, item, func(field string) bool { return !fromCard[field] })
+		card := jsonl.AppendMembers([]byte{'{'}, item, func(name string) bool { return !fromCard[name] })
 		card = append(card, '}')
 		if len(card) == len("{}") {
 			card = nil

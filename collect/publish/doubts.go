@@ -48,9 +48,9 @@ func namesOf(kind *extract.Type, address string, content *journal.Content) []nam
 	return names
 }
 
-// doubt is why one of the previous crawl's pages may still be listed.
+// doubt says whether one of the previous crawl's pages lies behind a gap, and so may still be listed.
 type doubt struct {
-	reason keepReason
+	hidden bool
 	// worthAsking is false behind a limit, which would be no limit if its pages were fetched after all.
 	worthAsking bool
 	// via is a page of the list that led to it.
@@ -69,8 +69,8 @@ type Doubts struct {
 	// anywhere is the doubt about whatever has no known list. It is empty if there is no gap.
 	anywhere doubt
 	pages    map[journal.Key]doubt
-	// items has an entry for each item that the previous crawl knew, and noReason if no gap hides it.
-	items map[name]keepReason
+	// items has an entry for each item that the previous crawl knew, which is true if a gap hides it.
+	items map[name]bool
 	// lostWays holds the listed pages that a gap led to as well, perhaps with a card.
 	lostWays map[journal.Key]bool
 
@@ -79,19 +79,17 @@ type Doubts struct {
 
 // FindDoubts traces the gaps of a crawl that has come to its end.
 func FindDoubts(f *frontier.Frontier, gaps []*frontier.Gap, previous *journal.Journal) *Doubts {
-	d := &Doubts{frontier: f, pages: map[journal.Key]doubt{}, items: map[name]keepReason{}}
+	d := &Doubts{frontier: f, pages: map[journal.Key]doubt{}, items: map[name]bool{}}
 	if len(gaps) == 0 {
 		return d
 	}
 	d.lostWays = map[journal.Key]bool{}
 	// The first doubt to reach a page is the one that counts.
-	d.trace(gaps, doubt{reason: notFetched, worthAsking: true}, frontier.Unread)
-	d.trace(gaps, doubt{reason: notFetched}, frontier.OwnLimit, frontier.DefaultLimit)
+	d.trace(gaps, doubt{hidden: true, worthAsking: true}, frontier.Unread)
+	d.trace(gaps, doubt{hidden: true}, frontier.OwnLimit, frontier.DefaultLimit)
 	byURL := make(map[string]doubt, len(d.pages))
 	for key, why := range d.pages {
-		if why.reason > byURL[key.URL].reason {
-			byURL[key.URL] = why
-		}
+		byURL[key.URL] = cmp.Or(byURL[key.URL], why)
 	}
 	for v := range previous.Visits() {
 		d.addVisit(v, byURL)
@@ -111,7 +109,7 @@ func (d *Doubts) trace(gaps []*frontier.Gap, why doubt, kinds ...frontier.GapKin
 	var queue []*frontier.Task
 	reach := func(t *frontier.Task, via string) {
 		if _, known := d.pages[t.Key()]; !known {
-			d.pages[t.Key()] = doubt{why.reason, why.worthAsking, via}
+			d.pages[t.Key()] = doubt{true, why.worthAsking, via}
 			queue = append(queue, t)
 		}
 	}
@@ -151,7 +149,7 @@ func (d *Doubts) addVisit(v *journal.Visit, byURL map[string]doubt) {
 			why = byURL[v.Via]
 			why.via = v.Via
 		}
-		if why.reason != noReason {
+		if why.hidden {
 			d.pages[key] = why
 		}
 	}
@@ -160,7 +158,7 @@ func (d *Doubts) addVisit(v *journal.Visit, byURL map[string]doubt) {
 		return
 	}
 	for _, name := range namesOf(kind, v.URL, known) {
-		d.items[name] = max(d.items[name], why.reason)
+		d.items[name] = d.items[name] || why.hidden
 	}
 	if why.worthAsking && kind.IsSingle() && !d.frontier.IsListed(key) {
 		d.Questions = append(d.Questions, Question{key, cmp.Or(why.via, v.URL)})
@@ -177,8 +175,8 @@ func (d *Doubts) Hides(key journal.Key) (via string, hidden bool) {
 func (d *Doubts) about(id, address name) keepReason {
 	byID, knowsID := d.items[id]
 	byAddress, knowsAddress := d.items[address]
-	if !knowsID && !knowsAddress {
-		return d.anywhere.reason
+	if byID || byAddress || !knowsID && !knowsAddress && d.anywhere.hidden {
+		return notFetched
 	}
-	return max(byID, byAddress)
+	return noReason
 }

@@ -14,16 +14,16 @@ import (
 // manyValues is how many distinct values make a field's collapse to one a fault. No more are counted.
 const manyValues = 10
 
-// field says how often a field has a value, and how many distinct ones.
-type field struct {
+// fieldTally says how often a field has a value, and how many distinct ones.
+type fieldTally struct {
 	pipeline.FieldFill
 	Distinct int `json:"distinct"`
 	values   []uint64
 }
 
-type fields []field
+type fields []fieldTally
 
-func (f fields) find(name string) *field {
+func (f fields) find(name string) *fieldTally {
 	for i := range f {
 		if f[i].Name == name {
 			return &f[i]
@@ -33,11 +33,11 @@ func (f fields) find(name string) *field {
 }
 
 // named returns a field, which it adds if need be.
-func (f *fields) named(name string) *field {
+func (f *fields) named(name string) *fieldTally {
 	if known := f.find(name); known != nil {
 		return known
 	}
-	*f = append(*f, field{FieldFill: pipeline.FieldFill{Name: strings.Clone(name)}})
+	*f = append(*f, fieldTally{FieldFill: pipeline.FieldFill{Name: strings.Clone(name)}})
 	return &(*f)[len(*f)-1]
 }
 
@@ -77,5 +77,3 @@ func eachField(item gjson.Result, visit func(name string, value gjson.Result)) {
 }
 
 func isItem(line []byte) bool { return jsonl.Valid(line) && jsonl.View(line).Get("id").Exists() }
-
-func isGone(item gjson.Result) bool { return item.Get("_meta.gone").Type != gjson.Null }

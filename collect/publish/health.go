@@ -12,6 +12,7 @@ import (
 
 	"thresh/collect/urls"
 	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/words"
 )
@@ -37,7 +38,7 @@ func (s *Snapshot) readPublished() (published, error) {
 	p := published{missing: map[uint64]int{}}
 	err := jsonl.EachLine(s.Folder.Path(pipeline.RawFile), func(line jsonl.Line) bool {
 		item := jsonl.View(line.Bytes)
-		if !isItem(line.Bytes) || isGone(item) {
+		if !isItem(line.Bytes) || field.IsGone(item) {
 			return true
 		}
 		p.Items++
@@ -137,7 +138,7 @@ func (s *Snapshot) countRenamed(before published) (count int, err error) {
 	return count, nil
 }
 
-func checkField(now, was field, share float64) []string {
+func checkField(now, was fieldTally, share float64) []string {
 	// A rare field may well be absent from a few items by chance.
 	const fewestExpected = 3
 	expected := was.Rate() > half || was.Rate()*float64(now.Of) >= fewestExpected

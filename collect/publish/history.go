@@ -62,14 +62,14 @@ func secondBest[T any, N cmp.Ordered](values []T, score func(T) N) T {
 func standard(crawls []figures) figures {
 	best := figures{Items: secondBest(slices.Clone(crawls), func(f figures) int { return f.Items }).Items}
 	for _, latest := range crawls[len(crawls)-1].Fields {
-		var nights []field
+		var nights []fieldTally
 		for _, crawl := range crawls {
 			if earlier := crawl.Fields.find(latest.Name); earlier != nil {
 				nights = append(nights, *earlier)
 			}
 		}
-		usual := secondBest(nights, func(f field) float64 { return f.Rate() })
-		usual.Distinct = max(secondBest(nights, func(f field) int { return f.Distinct }).Distinct, latest.Distinct)
+		usual := secondBest(nights, func(f fieldTally) float64 { return f.Rate() })
+		usual.Distinct = max(secondBest(nights, func(f fieldTally) int { return f.Distinct }).Distinct, latest.Distinct)
 		best.Fields = append(best.Fields, usual)
 	}
 	return best

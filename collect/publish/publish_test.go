@@ -63,7 +63,7 @@ func TestTheStandardIsTheSecondBestOfSeven(t *testing.T) {
 	} {
 		var h history
 		for night, items := range c.items {
-			price := field{FieldFill: pipeline.FieldFill{Name: "price", Filled: items, Of: 200}}
+			price := fieldTally{FieldFill: pipeline.FieldFill{Name: "price", Filled: items, Of: 200}}
 			h.add(figures{time.Unix(int64(night), 0), items, fields{price}})
 		}
 		if got := standard(h.Crawls); got.Items != c.want || got.Fields[0].Filled != c.want {
@@ -73,11 +73,11 @@ func TestTheStandardIsTheSecondBestOfSeven(t *testing.T) {
 }
 
 func TestFieldsThatTripHealth(t *testing.T) {
-	of := func(filled, of, distinct int) field {
-		return field{FieldFill: pipeline.FieldFill{Filled: filled, Of: of}, Distinct: distinct}
+	of := func(filled, of, distinct int) fieldTally {
+		return fieldTally{FieldFill: pipeline.FieldFill{Filled: filled, Of: of}, Distinct: distinct}
 	}
 	for name, c := range map[string]struct {
-		was, now field
+		was, now fieldTally
 		trips    bool
 	}{
 		"halved":              {of(100, 100, 10), of(50, 100, 10), false},
@@ -95,17 +95,16 @@ func TestFieldsThatTripHealth(t *testing.T) {
 
 func TestWhyAnAbsentItemIsKept(t *testing.T) {
 	id, page, other := nameOfID("7"), nameOfURL("u"), nameOfURL("other")
-	gap := doubt{reason: notFetched}
+	gap := doubt{hidden: true}
 	for name, c := range map[string]struct {
 		doubts  Doubts
 		certain name
 		want    keepReason
 	}{
 		"no gap":                   {Doubts{}, other, noReason},
-		"behind a gap":             {Doubts{anywhere: gap, items: reasons{id: notFetched}}, other, notFetched},
-		"behind an emptied list":   {Doubts{anywhere: gap, items: reasons{page: pageEmpty}}, other, pageEmpty},
-		"behind a gap, but dead":   {Doubts{anywhere: gap, items: reasons{id: notFetched}}, page, noReason},
-		"in a list that was whole": {Doubts{anywhere: gap, items: reasons{id: noReason}}, other, noReason},
+		"behind a gap":             {Doubts{anywhere: gap, items: hidden{id: true}}, other, notFetched},
+		"behind a gap, but dead":   {Doubts{anywhere: gap, items: hidden{id: true}}, page, noReason},
+		"in a list that was whole": {Doubts{anywhere: gap, items: hidden{id: false}}, other, noReason},
 		"in no known list":         {Doubts{anywhere: gap}, other, notFetched},
 	} {
 		a := newAbsence(&Crawl{Doubts: &c.doubts}, nil)
@@ -116,4 +115,4 @@ func TestWhyAnAbsentItemIsKept(t *testing.T) {
 	}
 }
 
-type reasons = map[name]keepReason
+type hidden = map[name]bool

@@ -12,7 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
+	"thresh/collect/urls"
 	"thresh/pipeline"
+	"thresh/pipeline/field"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/safefile"
 )
@@ -114,7 +116,7 @@ func (w *writer) mergeEarlier(line []byte) error {
 	case w.items[at].published:
 		w.differs = true // the old file had it twice
 		return nil
-	case isGone(earlier):
+	case field.IsGone(earlier):
 		return w.writeNew(&w.items[at], w.timeIn(earlier, "first_seen"))
 	}
 	return w.mergePresent(line, &w.items[at])
@@ -147,7 +149,7 @@ func (w *writer) mergePresent(line []byte, it *item) error {
 
 func (w *writer) mergeAbsent(line []byte) error {
 	earlier := jsonl.View(line)
-	if isGone(earlier) {
+	if field.IsGone(earlier) {
 		w.differs = w.differs || w.DropGone
 		if !w.DropGone {
 			w.emit(line)
@@ -212,7 +214,7 @@ func differences(before, after gjson.Result, row bool) (names []string) {
 	values := before.Map()
 	delete(values, "_meta")
 	after.ForEach(func(name, value gjson.Result) bool {
-		if values[name.Str].Raw != value.Raw && (name.Str != "url" || !row) {
+		if values[name.Str].Raw != value.Raw && (name.Str != "url" || !row && hasMoved(values["url"], value)) {
 			names = append(names, strings.Clone(name.Str))
 		}
 		delete(values, name.Str)
@@ -223,4 +225,9 @@ func differences(before, after gjson.Result, row bool) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// hasMoved reports whether an item's address differs by more than a session id.
+func hasMoved(before, after gjson.Result) bool {
+	return before.Type != gjson.String || urls.WithoutSession(before.Str) != urls.WithoutSession(after.Str)
 }

@@ -29,6 +29,16 @@ func SetQuery(address, query string) string {
 	return page + "?" + strings.Join(append(pairs, pending...), "&")
 }
 
+// DropParameters returns an address without the parameters, each written name=value, that drop picks.
+func DropParameters(address string, drop func(pair string) bool) string {
+	page, query, _ := strings.Cut(address, "?")
+	pairs := pairsOf(query)
+	if !slices.ContainsFunc(pairs, drop) {
+		return address
+	}
+	return strings.TrimSuffix(page+"?"+strings.Join(slices.DeleteFunc(pairs, drop), "&"), "?")
+}
+
 func pairsOf(query string) []string {
 	return strings.FieldsFunc(query, func(r rune) bool { return r == '&' })
 }

@@ -14,7 +14,11 @@ var (
 	subject = regexp.MustCompile(`(?i)^(c|cat|category|categories|tag|brand|section|forum|topic|year)(_?id)?$`)
 	// token is a session id within a path.
 	token = regexp.MustCompile(`;[^/]*|\b[0-9a-fA-F]{16,}\b`)
-	home  = regexp.MustCompile(`^(/[a-z]{2}([-_][a-zA-Z]{2})?)?(/|/(index|default|home)(\.\w+)?)?$`)
+	// visitor is a parameter that says who is browsing, or what led there.
+	visitor = regexp.MustCompile(`(?i)^s=[0-9a-f]{32}$|` +
+		`^([\w.-]*sess(ion)?[-_]?(id|key|token)?|sid|oscsid|zenid|cfid|cftoken|_?csrf[-_]?(token)?|utm_\w+)=`)
+	pathParameter = regexp.MustCompile(`(?i);\w*(sess|sid)\w*=[^/?#]*`)
+	home          = regexp.MustCompile(`^(/[a-z]{2}([-_][a-zA-Z]{2})?)?(/|/(index|default|home)(\.\w+)?)?$`)
 )
 
 // Series returns what the pages of one list usually have in common: the address without its page number.
@@ -38,6 +42,11 @@ func Series(address string) string {
 
 // Place returns an address without its query, and without a session id in its path.
 func Place(address string) string { return token.ReplaceAllString(Path(address), "") }
+
+// WithoutSession returns an address without what a site adds to it for one visit.
+func WithoutSession(address string) string {
+	return pathParameter.ReplaceAllString(DropParameters(address, visitor.MatchString), "")
+}
 
 // IsAbove reports whether an address is the home page, or a folder, above another.
 func IsAbove(above, address string) bool {
