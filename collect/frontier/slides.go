@@ -38,7 +38,9 @@ func (f *Frontier) pagedLists() (lists [][]*Task) {
 		lists[positions[list]] = append(lists[positions[list]], t)
 	}
 	hasGap := func(t *Task) bool { return t.gap != nil && t.gap.former == nil }
-	return slices.DeleteFunc(lists, func(list []*Task) bool { return len(list) < 2 || slices.ContainsFunc(list, hasGap) })
+	return slices.DeleteFunc(lists, func(list []*Task) bool {
+		return len(list) < 2 || slices.ContainsFunc(list, hasGap)
+	})
 }
 
 func (f *Frontier) slidWithin(list []*Task, read func(*Task) *journal.Visit) (pages []*Task) {
