@@ -120,6 +120,7 @@ func (r *runner) enqueue(it *item, st *step.Step, part step.Part, hadResult bool
 		return false
 	}
 	q.HadResult = hadResult
+	q.Suspect = it.suspect
 	q.Witness = it == r.witness
 	r.scheduler.Add(st.Position, q)
 	return true

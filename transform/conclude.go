@@ -46,8 +46,7 @@ func (r *runner) settleAll() error {
 	x := &r.session.index
 	for i := range x.items {
 		it := &x.items[i]
-		_, failedBefore := x.failedBefore[int32(i)]
-		if !it.done && (it.line.Exists() || failedBefore && it.failure == nil) {
+		if !it.done && (it.line.Exists() || it.failedBefore && it.failure == nil) {
 			if err := r.settle(it); err != nil {
 				return err
 			}
@@ -95,10 +94,8 @@ func (s *session) tidyOutput() error {
 	if err != nil {
 		return err
 	}
-	if s.hasOwnOutput() {
-		if err := s.output.RememberChunks(); err != nil {
-			return err
-		}
+	if err := s.output.SummariseChunks(); err != nil {
+		return err
 	}
 	if setAside > 0 {
 		s.say("moved %s of the output that could not be read to %s",

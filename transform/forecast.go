@@ -38,6 +38,9 @@ func (p *Plan) forecast(s *session) error {
 	if err != nil {
 		return err
 	}
+	if err := s.readAgreement(); err != nil {
+		return err
+	}
 	store, err := OpenCache(s.options.Folder, true, s.options.Reporter)
 	if err != nil {
 		return err
@@ -47,7 +50,7 @@ func (p *Plan) forecast(s *session) error {
 	if err := s.open(store); err != nil {
 		return err
 	}
-	if err := s.followCache(); err != nil {
+	if err := s.reconcile(); err != nil {
 		return err
 	}
 	if err := refresh.apply(s); err != nil {

@@ -33,6 +33,8 @@ type item struct {
 	done    bool
 	// gone means that the input itself marks it so.
 	gone bool
+	// failedBefore means that the last run left it failing, and suspect that it may have been at fault.
+	failedBefore, suspect bool
 	// admitted means that it has asked a question, and so counts toward --limit.
 	admitted bool
 }
@@ -83,6 +85,8 @@ func readIndex(x *index, outputPath string, log *failures.Log, now time.Time) (l
 	for id, earlier := range log.ByID {
 		if position, listed := positions[id]; listed {
 			x.failedBefore[position] = earlier
+			x.items[position].failedBefore = true
+			x.items[position].suspect = earlier.Suspect
 		} else {
 			x.failedElsewhere = append(x.failedElsewhere, id)
 		}
@@ -169,20 +173,25 @@ func spansOf(lines iter.Seq[*output.State]) iter.Seq[jsonl.Span] {
 	}
 }
 
-// todo lists the items that are not done. Those that have failed before come
-// last, longest ago first, so that they never hide others.
+// todo lists the items that are not done. So that they never hide others, those whose answers
+// have expired come late, and those that have failed before come last, longest ago first.
 func (x *index) todo() (all []int32, witness *item) {
-	var untried, tried []int32
+	var untried, expiredEarlier, expired, tried []int32
+	hasTTL := x.plan.config.HasTTL()
 	for i := range int32(len(x.items)) {
-		_, failed := x.failedBefore[i]
-		switch {
-		case x.items[i].done:
-		case failed:
+		switch it := &x.items[i]; {
+		case it.done:
+		case it.failedBefore:
 			tried = append(tried, i)
+		case it.line.Expired:
+			expired = append(expired, i)
+		case it.line.Stale && hasTTL:
+			expiredEarlier = append(expiredEarlier, i)
 		default:
 			untried = append(untried, i)
 		}
 	}
+	untried = append(untried, slices.Concat(expiredEarlier, expired)...)
 	slices.SortStableFunc(tried, func(a, b int32) int { return x.failedBefore[a].Time.Compare(x.failedBefore[b].Time) })
 	// A short run would wait too long for its witness, unless there are failures to judge.
 	const shortRun = 16

@@ -1,73 +1,114 @@
 package transform
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"time"
 
+	"thresh/cache"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
 	"thresh/pipeline/safefile"
 	"thresh/transform/output"
+	"thresh/transform/replies"
 	"thresh/transform/step"
 )
 
-// checkedFile lists the outputs that have been checked against the cache since answers in it were last
-// replaced. A line that is done is otherwise never looked up again. Without the file, none has been replaced.
-const checkedFile = ".transform.checked"
+// A line that is done is not looked up again. But once a refresh or an import has replaced answers, an
+// output and the cache may differ on one question. From then on, each run makes sure that the newer wins.
 
-// NoteReplaced makes the next run on each output look for newer answers. The caller must hold transform's lock.
-func NoteReplaced(folder pipeline.Folder) error { return safefile.Write(folder.Path(checkedFile), nil) }
+const replacedFile = ".transform.replaced"
 
-// followCache disowns the results whose replies an import, or a refresh of another output, has replaced.
-func (s *session) followCache() error {
-	checked, replaced, err := s.checkedOutputs()
-	if err != nil || !replaced || slices.Contains(checked, s.outputName()) {
+// replacements is that file. A data folder without it has never had an answer replaced.
+type replacements struct {
+	// Since is the first time. Lines note when any later answer was given.
+	Since time.Time `json:"since"`
+	// Agreed has each output and the cache, as they were when they last agreed.
+	Agreed map[string][2]safefile.Version `json:"agreed"`
+}
+
+func readReplacements(folder pipeline.Folder) (r replacements, err error) {
+	r.Agreed = map[string][2]safefile.Version{}
+	text, err := os.ReadFile(folder.Path(replacedFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	}
+	if err == nil && json.Unmarshal(text, &r) != nil {
+		r.Since = time.Now() // nothing is known to agree
+	}
+	return r, err
+}
+
+func (r replacements) save(folder pipeline.Folder) error {
+	return safefile.Write(folder.Path(replacedFile), jsonl.Marshal(r))
+}
+
+// NoteReplacing must come before any answer is replaced. The caller must hold transform's lock.
+func NoteReplacing(folder pipeline.Folder, now time.Time) error {
+	r, err := readReplacements(folder)
+	if err != nil || !r.Since.IsZero() {
 		return err
 	}
-	if err := s.disownLines(s.isOutdated); err != nil || s.readOnly {
-		return err
+	r.Since = now.Truncate(time.Millisecond)
+	return r.save(folder)
+}
+
+func (s *session) versions() (name string, versions [2]safefile.Version) {
+	name, _ = filepath.Abs(s.summary.Output)
+	cachePath := s.options.Folder.Path(pipeline.CacheFile)
+	return name, [2]safefile.Version{safefile.VersionOf(name), safefile.VersionOf(cachePath)}
+}
+
+// readAgreement must come before the cache is opened, which touches it.
+func (s *session) readAgreement() (err error) {
+	s.replaced, err = readReplacements(s.options.Folder)
+	name, versions := s.versions()
+	s.mayDisagree = !s.replaced.Since.IsZero() && s.replaced.Agreed[name] != versions
+	s.cursor.draft.DateFrom = s.replaced.Since
+	return err
+}
+
+// noteAgreement must come after the cache is closed.
+func (s *session) noteAgreement() error {
+	if s.replaced.Since.IsZero() || s.mayDisagree {
+		return nil
 	}
-	if err := s.output.Sync(); err != nil {
-		return err
+	name, versions := s.versions()
+	s.replaced.Agreed[name] = versions
+	return s.replaced.save(s.options.Folder)
+}
+
+// reconcile disowns each result that the cache has a newer answer for, and replaces each older answer in the cache.
+func (s *session) reconcile() error {
+	if !s.mayDisagree {
+		return nil
 	}
-	return s.saveChecked(checked...)
+	err := s.disownLines(s.isOutdated)
+	s.mayDisagree = err != nil
+	return err
 }
 
-func (s *session) checkedOutputs() (names []string, replaced bool, err error) {
-	path := s.options.Folder.Path(checkedFile)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, false, nil
-	}
-	err = jsonl.EachRecord(path, func(o checkedOutput) { names = append(names, o.Output) })
-	return names, true, err
-}
-
-type checkedOutput struct {
-	Output string `json:"output"`
-}
-
-// saveChecked lists this run's output beside others.
-func (s *session) saveChecked(others ...string) error {
-	var list []checkedOutput
-	for _, name := range append(others, s.outputName()) {
-		list = append(list, checkedOutput{name})
-	}
-	return jsonl.ReplaceRecords(s.options.Folder.Path(checkedFile), list)
-}
-
-func (s *session) outputName() string {
-	name, _ := filepath.Abs(s.summary.Output)
-	return name
-}
-
-// isOutdated reports whether the cache answers a line's very question in another way than the line does.
 func (s *session) isOutdated(st *step.Step, line output.Line) (bool, error) {
+	stamp := line.Stamp(st.Name)
 	found, err := s.resolver.resolve(st, st.Input.Render(line.Object), output.Line{})
-	if err != nil || len(found.parts) == 0 || found.stamp.Fingerprint != line.Stamp(st.Name).Fingerprint {
+	if err != nil || len(found.parts) == 0 || found.stamp.Fingerprint != stamp.Fingerprint {
 		return false, err
 	}
-	return found.rejected() || found.result != "" && found.result != line.Result(st.Name), nil
+	if !found.rejected() && (found.result == "" || found.result == line.Result(st.Name)) {
+		return false, nil
+	}
+	var older []cache.Key
+	for i, part := range found.parts {
+		if stored := found.stored[i].Time; !stored.IsZero() && stored.Before(stamp.Answered) {
+			older = append(older, part.Key)
+		}
+	}
+	if older == nil || s.readOnly {
+		return older == nil, nil
+	}
+	copied := replies.Copy(st, stamp.Fingerprint, line.Result(st.Name), stamp.Answered)
+	return false, errors.Join(s.store.Put(s.expiringWithQuotes(copied, st, line)), s.store.Delete(older...))
 }

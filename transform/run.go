@@ -29,6 +29,14 @@ func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err e
 	if err != nil {
 		return err
 	}
+	if refresh != nil {
+		if err := NoteReplacing(s.options.Folder, s.now); err != nil {
+			return err
+		}
+	}
+	if err := s.readAgreement(); err != nil {
+		return err
+	}
 	store, err := OpenCache(s.options.Folder, false, s.options.Reporter)
 	if err != nil {
 		return err
@@ -36,6 +44,7 @@ func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err e
 	defer func() {
 		err = pipeline.GraverError(err, s.close())
 		err = pipeline.GraverError(err, store.Close())
+		err = pipeline.GraverError(err, s.noteAgreement())
 	}()
 	if err := s.open(store); err != nil {
 		return err
@@ -44,7 +53,7 @@ func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err e
 		return err
 	}
 	absence := s.judgeAbsence()
-	if err := s.followCache(); err != nil {
+	if err := s.reconcile(); err != nil {
 		return err
 	}
 	if err := refresh.apply(s); err != nil {
@@ -53,12 +62,6 @@ func (p *Plan) run(ctx context.Context, s *session, record *pipeline.Run) (err e
 	unfinished, err := s.findOpenRefresh()
 	if err != nil {
 		return err
-	}
-	if unfinished != nil {
-		// Other outputs may have the answers that this run replaces.
-		if err := s.saveChecked(); err != nil {
-			return err
-		}
 	}
 	r := newRunner(s, absence.origin)
 	r.check(r.learnFromLines())

@@ -77,6 +77,10 @@ type session struct {
 	ledger   *budget.Ledger
 	resolver *resolver
 	cursor   cursor
+
+	replaced replacements
+	// mayDisagree means that the output has yet to be compared with the cache.
+	mayDisagree bool
 }
 
 func (p *Plan) newSession(options Options, summary *pipeline.TransformSummary, readOnly bool) *session {

@@ -266,3 +266,28 @@ func TestBlameOutlivesAChangeOfRules(t *testing.T) {
 	p.steps(step(api, "errors: {status: 404, reason: no_result}"))
 	p.transform(0).has("requests=1 done=5")
 }
+
+func TestOldBadRowsSettleAndHoldUpNoNewOnes(t *testing.T) {
+	for _, setting := range []string{"concurrency: 8", "batch: {size: 10, results: data, index: index}"} {
+		t.Run(setting, func(t *testing.T) {
+			p, api := parallel(t), serve(t, failing(500, holding("junk")))
+			p.steps(step(api, setting))
+			for night, exit := range []int{75, 75, 0} {
+				p.items(72+2*night, junkFrom(61, 72))
+				p.transform(exit)
+				p.checkOutput(60 + 2*night)
+			}
+		})
+	}
+}
+
+func TestUnderABudgetNewItemsComeBeforeOldFailuresAndExpiredAnswers(t *testing.T) {
+	p, api := parallel(t), serve(t, failing(400, holding("junk")))
+	job := "transform:\n  input: in.jsonl\n  budget: {requests: 6, per: run}\n  steps:\n%s"
+	p.job(job, step(api, "ttl: 1ms"))
+	for night := range 4 {
+		p.items(6+4*night, junkFrom(1, 6))
+		p.start("transform", "job.yaml").wait()
+	}
+	p.count("output.jsonl", 12)
+}

@@ -169,7 +169,7 @@ func (c *cacheImportCommand) Run(std streams) error {
 		export = file
 	}
 	return j.withCache(std, false, func(store *bolt.Store) error {
-		if err := transform.NoteReplaced(j.files.Folder); err != nil {
+		if err := transform.NoteReplacing(j.files.Folder, time.Now()); err != nil {
 			return err
 		}
 		return importAnswers(store, export, std)

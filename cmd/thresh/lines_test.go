@@ -194,7 +194,7 @@ func (p *project) liveChunks() map[string]string {
 	chunks := map[string]string{}
 	for _, line := range p.lines("output.jsonl") {
 		for _, name := range []string{"loud", "other"} {
-			if gone := line.Get("_meta.gone"); gone.Type != gjson.False || !line.Get(name).IsArray() {
+			if gone := line.Get("_meta.gone"); gone.Exists() && gone.Type != gjson.False || !line.Get(name).IsArray() {
 				continue
 			}
 			for i, chunk := range line.Get(name).Array() {
@@ -272,4 +272,30 @@ func TestAnEditAfterTheCacheIsLostBuysOnlyItsOwnChunk(t *testing.T) {
 	}
 	equal(t, "chunks", p.column("output.jsonl", "loud.#.result"), `["ONE","TWO","FIVE"]`)
 	p.transform(0, "--refresh", "loud").has("requests=3")
+}
+
+func TestTheChunkLogRecoversFromAKillAndARollback(t *testing.T) {
+	p, api := parallel(t), serve(t, upper)
+	p.steps(step(api, "chunk: 5", "concurrency: 1"))
+	p.items(1, map[int]string{1: "one"})
+	p.transform(0)
+	backup := p.read("output.jsonl")
+	p.items(3, map[int]string{1: "two three", 2: "four", 3: "hang"})
+	api.set(func(x *exchange) {
+		if x.holds("hang") {
+			x.hang()
+		}
+		upper(x)
+	})
+	killed := p.start("transform", "job.yaml")
+	eventually(t, "the last request", func() bool { return api.seen() == 5 })
+	killed.kill()
+	store := map[string]string{}
+	p.applyChunkLog(store, p.liveChunks())
+
+	p.write("data/job/output.jsonl", backup)
+	p.items(1, map[int]string{1: "one"})
+	p.transform(0)
+	p.applyChunkLog(store, p.liveChunks())
+	equal(t, "the store", fmt.Sprint(store), fmt.Sprint(p.liveChunks()))
 }

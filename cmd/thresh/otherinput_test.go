@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestARunOnAnotherInputKeepsTheJobsFailures(t *testing.T) {
 	p, api := parallel(t), serve(t, failing(413, holding("00002")))
@@ -66,4 +69,21 @@ func TestFinishedLinesFollowAnswersThatWereReplaced(t *testing.T) {
 	p.transform(0).has("requests=0 written=2 stale=0")
 	equal(t, "after an import", p.column("output.jsonl", "loud"), "third,third")
 	p.transform(0).has("written=0")
+}
+
+func TestTheNewerAnswerWinsWhicheverFileIsRestored(t *testing.T) {
+	for _, restored := range []string{"output.jsonl", "cache.db"} {
+		p, api := newProject(t), serve(t, func(x *exchange) { x.json(shout{Result: fmt.Sprint(x.number)}) })
+		p.items(1, nil)
+		p.steps(step(api))
+		p.transform(0)
+		backup := p.read(restored)
+		p.transform(0, "--refresh", "loud")
+		p.write("data/job/"+restored, backup)
+		for range 2 {
+			p.transform(0).has("requests=0")
+			equal(t, "with an old "+restored, p.column("output.jsonl", "loud"), "2")
+			p.remove("output.jsonl")
+		}
+	}
 }

@@ -79,6 +79,8 @@ func (r *Record) lasting() bool {
 type Earlier struct {
 	Time      time.Time
 	Permanent bool
+	// Suspect means that it failed in a way that an input can cause.
+	Suspect bool
 }
 
 // Log is the failures of a data folder. It writes nothing until it is opened.
@@ -101,7 +103,9 @@ func Read(folder pipeline.Folder) (*Log, error) {
 	l := &Log{folder: folder, records: map[cache.Key]*Record{}, ByID: map[xxh3.Uint128]Earlier{}}
 	err := jsonl.EachRecord(folder.Path(pipeline.FailuresFile), func(f pipeline.Failure) {
 		if f.Step != "" {
-			l.ByID[jsonl.HashID(jsonl.View(f.ID))] = Earlier{f.Time, f.Permanent}
+			failure := api.Failure{Reason: api.Reason(f.Reason), Status: f.Status}
+			isSuspect := failure.Reason == api.APIError && f.Status != 0 && !failure.Unavailable()
+			l.ByID[jsonl.HashID(jsonl.View(f.ID))] = Earlier{f.Time, f.Permanent, isSuspect}
 		}
 		l.load(Record{
 			Key: f.Key, Step: f.Step, Reason: api.Reason(f.Reason), Status: f.Status, Message: f.Message,

@@ -30,6 +30,9 @@ type ChunkLog struct {
 	steps []string
 	time  time.Time
 	file  *jsonl.Appender
+	// aligned means that it follows this output alone, and so keeps a journal.
+	aligned bool
+	journal *jsonl.Appender
 }
 
 // OpenChunkLog opens the log. A job without chunked steps gets one only when it has old chunks to delete.
@@ -49,8 +52,10 @@ func (c *ChunkLog) open() (err error) {
 }
 
 func (c *ChunkLog) close() {
-	if c.file != nil {
-		_ = c.file.Close()
+	for _, file := range []*jsonl.Appender{c.file, c.journal} {
+		if file != nil {
+			_ = file.Close()
+		}
 	}
 }
 
@@ -89,14 +94,7 @@ func (c *ChunkLog) record(before, after Line) error {
 			return err
 		}
 	}
-	return c.flush()
-}
-
-func (c *ChunkLog) flush() error {
-	if c.file == nil {
-		return nil
-	}
-	return c.file.Flush()
+	return nil
 }
 
 func (c *ChunkLog) recordStep(name string, before, after Line) error {
@@ -117,25 +115,29 @@ func (c *ChunkLog) logChanges(owner Line, name string, old, current []gjson.Resu
 	if len(old)+len(current) == 0 {
 		return nil
 	}
-	differs := func(i int) bool { return i >= len(old) || old[i].Raw != current[i].Raw }
-	return c.log(json.RawMessage(owner.loggedID(c.id)), name, len(old), len(current), differs)
+	same := func(i int) bool { return i < len(old) && old[i].Raw == current[i].Raw }
+	return c.log(c.describe(owner, name, old), c.describe(owner, name, current), same)
 }
 
-// log upserts the chunks that differ, and deletes those past the new count.
-func (c *ChunkLog) log(id json.RawMessage, name string, oldCount, count int, differs func(int) bool) error {
-	if err := c.open(); err != nil {
+// log upserts the chunks that are not known to be the same, and deletes those past the new count.
+func (c *ChunkLog) log(old, current loggedChunks, same func(int) bool) error {
+	if old.Sum == current.Sum {
+		return nil
+	}
+	current.Before = old.Count
+	if err := errors.Join(c.open(), c.announce(current)); err != nil {
 		return err
 	}
-	for i := range max(oldCount, count) {
-		change := chunkChange{c.time, id, name, i, "upsert"}
-		if i >= count {
+	for i := range max(old.Count, current.Count) {
+		change := chunkChange{c.time, current.ID, current.Step, i, "upsert"}
+		if i >= current.Count {
 			change.Change = "delete"
-		} else if !differs(i) {
+		} else if same != nil && same(i) {
 			continue
 		}
 		if _, err := c.file.Append(jsonl.Marshal(change)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return c.file.Flush()
 }

@@ -15,6 +15,9 @@ import (
 
 // Draft is an item with the results that it has gathered so far.
 type Draft struct {
+	// DateFrom, unless zero, is the time from which all answers are dated, and not only those with a ttl.
+	DateFrom time.Time
+
 	object []byte
 	// meta is the item's own, which moves to the end of its line.
 	meta gjson.Result
@@ -59,7 +62,7 @@ func (d *Draft) AddNull(s *step.Step) { d.addMember(s.Name, "null") }
 func (d *Draft) Add(s *step.Step, result string, stamp Stamp) {
 	d.addMember(s.Name, result)
 	d.steps = stamp.appendText(jsonl.AppendName(d.steps, s.Name))
-	if s.Config.TTL > 0 {
+	if s.Config.TTL > 0 || !d.DateFrom.IsZero() && !stamp.Answered.Before(d.DateFrom) {
 		d.answered = jsonl.AppendName(d.answered, s.Name)
 		d.answered = jsonl.AppendString(d.answered, stamp.Answered.Format(time.RFC3339Nano))
 	}

@@ -5,8 +5,8 @@
 //	"_meta": {..., "transform": {"rev": R, "steps": {NAME: S}, "answered": {NAME: TIME}, "origin": O, "id": ID}}
 //
 // R is the version of the item and the steps that the line is for; a line that
-// is not done has none. S is a Stamp. Only steps with a ttl are in answered. An
-// item has its id here if it has none of its own, or if chunks are logged under it.
+// is not done has none. S is a Stamp. In answered are the steps with a ttl, and answers that may have replaced others.
+// An item has its id here if it has none of its own, or if chunks are logged under it.
 package output
 
 import (

@@ -27,8 +27,8 @@ type history struct {
 	first, firstAlone int
 	// last is the latest failed call that it was in. relapses counts those that came after another's success.
 	last, relapses int
-	// startedByLast is how many calls had started when its latest failure came back.
-	startedByLast int
+	// startedByLast is how many calls had started when its latest failure came back, and likewise its first alone.
+	startedByLast, startedByFirstAlone int
 	// besideSuccess means that it failed in a reply that answered others.
 	besideSuccess bool
 }
@@ -60,6 +60,7 @@ func (e *evidence) failed(q *Question, call *Call, besideSuccess bool) {
 	}
 	if h.firstAlone == 0 && call.alone() {
 		h.firstAlone = call.number
+		h.startedByFirstAlone = e.started
 	}
 	if h.last > 0 && e.lastSuccess > h.last {
 		h.relapses++
@@ -116,6 +117,11 @@ func (e *evidence) failsByItself(q *Question) bool {
 	return failsAsBefore(q) || outlived && q.Failure.Unexplained()
 }
 
+// wasOutlived reports whether a call succeeded that began after a question had failed by itself.
+func (e *evidence) wasOutlived(q *Question) bool {
+	return q.history.firstAlone > 0 && q.history.startedByFirstAlone < e.lastSuccess
+}
+
 // trails reports whether nothing speaks against a question's failure being the start of an outage.
 func (e *evidence) trails(q *Question) bool {
 	// That the rest of its batch got through counts only if the API then kept working.
@@ -126,7 +132,7 @@ func (e *evidence) trails(q *Question) bool {
 // Calls arrive in any order, so a few successes among many failures do not show that the API still worked.
 func (e *evidence) overtaken(failed []*Question) []*Question {
 	failed = slices.DeleteFunc(slices.Clone(failed), func(q *Question) bool {
-		return failsAsBefore(q) || q.history.startedByLast < e.lastSuccess
+		return failsAsBefore(q) || q.history.startedByLast < e.lastSuccess || e.wasOutlived(q)
 	})
 	slices.SortFunc(failed, func(a, b *Question) int { return a.history.first - b.history.first })
 	for i, q := range failed {
@@ -182,9 +188,9 @@ func (e *evidence) conclude() (blamed []*Question, forbidden *api.Failure) {
 			blamed = append(blamed, q)
 		}
 	}
-	// One or two bad inputs can trip the breaker with their retries alone.
+	// One or two bad inputs can trip the breaker with their retries alone. More must have failed in an earlier run too.
 	for _, q := range e.unfinished {
-		if !outage && e.tripped && q.history.firstAlone > 0 {
+		if e.tripped && (!outage && q.history.firstAlone > 0 || q.Suspect && e.wasOutlived(q)) {
 			blamed = append(blamed, q)
 		}
 	}

@@ -15,6 +15,7 @@ const (
 	// quickProbes, from all over the queue, tell bad inputs from an outage before any time is spent waiting.
 	quickProbes = 5
 	// A run of rejections from an API that has been answering is more likely the inputs' doing.
+	// So is a run of errors for inputs that failed last time too.
 	quickProbesIfRejected = 30
 	// unusableToStop paid answers of no use in a row mean that the step is at fault.
 	unusableToStop = 25
@@ -43,7 +44,7 @@ func (b *breaker) fail(call *Call, failure *api.Failure, policy pace.Retry, now 
 		return false
 	}
 	quick := quickProbes
-	if b.answered && failure.Rejected() {
+	if b.answered && (failure.Rejected() || call.Questions[0].Suspect && !failure.Unavailable()) {
 		quick = quickProbesIfRejected
 	}
 	b.probes++
@@ -91,7 +92,7 @@ func (s *Scheduler) stopIfDown(l *lane, call *Call, failure *api.Failure, now ti
 		return
 	}
 	if l.queue.callWitness() {
-		return // it is the last probe
+		return // it is the last probe, which goes alone
 	}
 	l.evidence.tripped = true
 	if failure.Cause == api.Forbidden {

@@ -66,6 +66,8 @@ type Question struct {
 	// Blamed means that an earlier run found it to fail by itself, with BlamedStatus.
 	Blamed       bool
 	BlamedStatus int
+	// Suspect means that its item may have caused a failure in the last run, and must not sink a batch of others.
+	Suspect bool
 	// HadResult means that it is asked again after a reply that had one.
 	HadResult bool
 	// Witness holds it back to the end, where its success shows that the failures before it were no outage.

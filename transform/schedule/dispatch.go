@@ -50,9 +50,7 @@ func (s *Scheduler) next(l *lane, now time.Time, mayGrow bool) (call *Call, due 
 	if opens.After(now) {
 		return nil, s.await(l, now, opens)
 	}
-	if !mayGrow && l.isWitnessDue() {
-		l.queue.callWitness()
-	}
+	mayGrow = mayGrow || l.placeWitness()
 	if l.breaker.open() {
 		call, due = l.queue.probe(now, l.breaker.probes)
 	} else {
@@ -61,6 +59,7 @@ func (s *Scheduler) next(l *lane, now time.Time, mayGrow bool) (call *Call, due 
 	if call == nil {
 		return nil, due
 	}
+	call = s.witnessFirst(l, call, now)
 	if !s.afford(l, call, now) {
 		return nil, wakeIfStopped(l, now)
 	}
@@ -72,9 +71,31 @@ func (s *Scheduler) next(l *lane, now time.Time, mayGrow bool) (call *Call, due 
 	return s.start(l, call, now), wakeIfStopped(l, now)
 }
 
-// isWitnessDue reports whether the witness can go last. It joins the last batch, so that it costs no request.
-func (l *lane) isWitnessDue() bool {
-	return l.policy.BatchSize > 1 || l.queue.onlyWitnessLeft() && l.inFlight == 0
+// placeWitness queues the witness once all else has come back. While nothing has failed it
+// joins the last batch, so that it costs no request. It reports whether that batch must wait.
+func (l *lane) placeWitness() (lastBatchWaits bool) {
+	q := &l.queue
+	joinsBatch := q.witness != nil && !q.hadFailure && len(q.fresh) < q.mostInBatch()
+	if l.inFlight == 0 && (joinsBatch || q.onlyWitnessLeft()) {
+		q.callWitness()
+		return false
+	}
+	return joinsBatch
+}
+
+// witnessFirst returns the witness in the place of a call after which the budget would have no room for it.
+func (s *Scheduler) witnessFirst(l *lane, call *Call, now time.Time) *Call {
+	witness := l.queue.witness
+	if witness == nil {
+		return call
+	}
+	both := l.policy.WorstCase(loadOf(call.Questions)).Plus(l.policy.WorstCase(witness.Load))
+	if s.budget.Exceeded(now, both) == "" {
+		return call
+	}
+	l.queue.witness = nil
+	l.queue.first(call)
+	return &Call{Questions: []*Question{witness}}
 }
 
 // wakeIfStopped has the owner come back at once, as later lanes need no longer wait for this one.

@@ -115,6 +115,7 @@ func (s *Scheduler) handleFailure(l *lane, call *Call, failure *api.Failure, now
 		return
 	}
 	l.gate.Failed()
+	l.queue.hadFailure = true
 	for _, q := range call.Questions {
 		l.evidence.failed(q, call, false)
 		if failure.Costly {
@@ -188,6 +189,7 @@ func (s *Scheduler) retryBatch(l *lane, call *Call, failure *api.Failure, now ti
 	case retryWhole:
 		l.queue.later(call, due)
 	default:
+		l.queue.recallWitness(call)
 		l.queue.halve(call, due, false)
 	}
 }

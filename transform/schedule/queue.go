@@ -16,10 +16,12 @@ type queue struct {
 	// again holds calls that have failed or been split, by the time that they are due.
 	again []*Call
 	// witness is the question that is held back, if there is one.
-	witness   *Question
-	sizes     sizeLimits
-	allowance allowance
-	miscounts miscounts
+	witness *Question
+	// hadFailure means that a call has failed, or that a question did in the last run.
+	hadFailure bool
+	sizes      sizeLimits
+	allowance  allowance
+	miscounts  miscounts
 }
 
 func pieceOf(questions ...*Question) *Call { return &Call{Questions: questions, piece: true} }
@@ -29,6 +31,11 @@ func (q *queue) add(question *Question) {
 		q.witness = question
 		return
 	}
+	q.hadFailure = q.hadFailure || question.Suspect
+	q.append(question)
+}
+
+func (q *queue) append(question *Question) {
 	q.fresh = append(q.fresh, question)
 	q.freshBytes += question.Bytes
 }
@@ -40,9 +47,17 @@ func (q *queue) callWitness() bool {
 		return false
 	}
 	q.witness = nil
-	witness.Witness = false
-	q.add(witness)
+	q.append(witness)
 	return true
+}
+
+// recallWitness holds the witness back again, if it is in a batch that has failed.
+func (q *queue) recallWitness(batch *Call) {
+	at := slices.IndexFunc(batch.Questions, func(question *Question) bool { return question.Witness })
+	if at >= 0 && q.witness == nil {
+		q.witness = batch.Questions[at]
+		batch.Questions = without(batch.Questions, at)
+	}
 }
 
 // putBack returns questions to the front, to be batched anew.
@@ -106,7 +121,7 @@ func (q *queue) batch(mayGrow bool) *Call {
 		if q.sendsAlone(next) {
 			return q.takeFresh(count)
 		}
-		if count > 0 && !q.fits(total.plus(next.Load)) {
+		if count > 0 && (!q.fits(total.plus(next.Load)) || next.Suspect != q.fresh[0].Suspect) {
 			break
 		}
 		total = total.plus(next.Load)
