@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"slices"
 
 	"thresh/collect/extract"
@@ -105,6 +106,9 @@ func (c *crawl) doubtRepeats() {
 			continue
 		}
 		v.Repeat = true
+		if earlier == nil {
+			earlier = c.frontier.FormerRest(t)
+		}
 		if earlier.Known() != nil && (!earlier.Repeat || earlier.Emptied) {
 			v.Emptied = true
 			v.Withhold(earlier)
@@ -146,9 +150,9 @@ func (c *crawl) retireRedirects() (changed bool) {
 // condemnInterstitials fails the pages that have given one and the same page in the place of their own.
 func (c *crawl) condemnInterstitials() (changed bool) {
 	var looks judge.Looks
-	// Where a redirect leads to a page that is listed in its own right, the item has moved there.
+	// Where a redirect or a canonical link leads to a page that is listed in its own right, the item has moved there.
 	isSuspect := func(t *frontier.Task, v *journal.Visit) bool {
-		return v != nil && v.Look != 0 && (v.Final == "" || !c.frontier.IsLinked(v.Final, t.Type))
+		return v != nil && v.Look != 0 && !c.frontier.IsLinked(cmp.Or(v.Final, v.Canonical), t.Type)
 	}
 	suspects := c.review.suspects
 	for _, t := range suspects {

@@ -58,3 +58,38 @@ func TestABarePageIsNotTheEndOfAList(t *testing.T) {
 	r := n.night(75).has("stopped=site_down")
 	equal(t, "advice to accept", strings.Contains(r.output(), "--accept"), false)
 }
+
+func TestPagesThatGiveTheSameValuesOverwriteNothing(t *testing.T) {
+	for name, body := range map[string]string{
+		"denied": menu + `<b>page-` + "{n}" + `</b><h1>Zugriff verweigert</h1><i class="price">0</i>`,
+		"login":  menu + `<h1>Anmelden {n}</h1><input type="password">`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNights(t, pages{}.addList("list", through(1, 6)...).framed(), shopPages)
+			n.night(0)
+			for _, id := range []int{2, 4} {
+				n.pages.setItems(strings.ReplaceAll(body, "{n}", strings.Repeat("x", id)), id)
+			}
+			for range 2 {
+				n.night(75).has("failed_pages=2 changed=0")
+			}
+		})
+	}
+}
+
+func TestPagesThatAreMergedIntoAThirdAreNoInterstitial(t *testing.T) {
+	n := shopNights(t, 6)
+	n.pages.setItems(`<link rel="canonical" href="/item/3">`+n.pages["/item/3"], 2, 4)
+	n.night(0).has("failed_pages=0")
+}
+
+func TestASoft404IsKnownUnderALogo(t *testing.T) {
+	site := pages{}.addList("list", through(1, 6)...)
+	for path, body := range site {
+		site[path] = "<h1>Wiki</h1><main>" + body + "</main>"
+	}
+	n := newNights(t, site, strings.ReplaceAll(shopPages, "h1", "main h1"))
+	n.night(0)
+	site.setItems("<h1>Wiki</h1><main><h1>This topic does not exist yet</h1><i class=price>0</i></main>", 2)
+	n.night(0).has("gone=1 changed=0")
+}

@@ -163,12 +163,16 @@ func TestAGapProtectsAListWhoseAddressChangesEachNight(t *testing.T) {
 }
 
 func TestABadNextPageIsAGapAtANewAddressToo(t *testing.T) {
-	for name, page := range map[string]string{"blank": "<p></p>", "dead": "404 no"} {
+	first := pages{}.addList("list", through(1, 15)...)["/list/1"]
+	for name, page := range map[string]string{"blank": "<p></p>", "dead": "404 no", "the first": first} {
 		t.Run(name, func(t *testing.T) {
 			n := shopNights(t, 15)
 			shift := func(night int, second string) {
 				n.pages.addList("list", through(1, 15)...)
 				n.pages["/list/1"] = strings.Replace(n.pages["/list/1"], "/list/2", fmt.Sprint("/list/2?at=", night), 1)
+				if second == first {
+					second = n.pages["/list/1"]
+				}
 				n.pages[fmt.Sprint("/list/2?at=", night)] = second
 			}
 			for night := range 2 {
@@ -200,6 +204,13 @@ func TestAPageThatIsCutShortRetiresNothing(t *testing.T) {
 	n.night(0)
 	site["/list/1"] = whole[:len(whole)/2]
 	n.night(75).has("gone=0 gaps.0.cause=network")
+}
+
+func TestANewPageThatIsCutShortIsHeldToTheOneBefore(t *testing.T) {
+	site := pages{}.addList("list", through(1, 10)...)
+	site["/list/1"] = "<html><body>" + site["/list/1"] + "</body></html>"
+	site["/list/2"] = "<html><body>" + site["/list/2"][:100]
+	newNights(t, site, shopPages).night(75).has("items=5 gaps.0.cause=network")
 }
 
 func TestAnIDOfItsOwnVouchesForAPage(t *testing.T) {

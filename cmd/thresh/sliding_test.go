@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +17,7 @@ func TestAnEntryThatSlidesDuringTheCrawlIsNotGone(t *testing.T) {
 		gone  string
 	}{
 		"after a removal": {slices.Delete(slices.Clone(all), 1, 2), ""},
+		"by over a page":  {all[7:], ""},
 		"to the top":      {slices.Concat([]int{18}, all[:17], all[18:]), ""},
 		"off the list":    {slices.Delete(slices.Clone(all), 10, 11), "11"},
 	} {
@@ -112,4 +114,44 @@ func TestASessionThatEndsInAJSONCrawlIsRenewed(t *testing.T) {
 			atMost(t, "logins for pages that are broken", int(logins.Load()), 3)
 		})
 	}
+}
+
+func TestRowsThatComeAgainWithMoreOfAListAreNoRepeat(t *testing.T) {
+	site := pages{"/api": `{"rows": [{"id": 1}], "next": "0"}`, "/api?at=60": `{"rows": [{"id": 2}]}`}
+	for at := range 60 {
+		site[fmt.Sprint("/api?at=", at)] = fmt.Sprintf(`{"rows": [{"id": 1, "tags": [%d]}], "next": "%d"}`, at, at+1)
+	}
+	newNights(t, site, apiPages, "start: SITE/api").night(0).has("items=2")
+}
+
+func TestRowsBehindAClickThatSlideOrVanishAreNotGone(t *testing.T) {
+	p := withBrowser(t)
+	var slides, hollow atomic.Bool
+	var first atomic.Int32
+	site := serve(t, func(x *exchange) {
+		page, err := strconv.Atoi(x.request.URL.Query().Get("p"))
+		if slides.Load() && page == 2 {
+			first.Store(1)
+		}
+		switch start := int(first.Load()) + 3*page; {
+		case err != nil:
+			x.page(`<ul></ul><button onclick="go(n + 1)">Next</button><script>let n
+				const go = k => fetch("/rows?p=" + k).then(r => r.json()).then(rows => {
+				n = k; document.querySelector("ul").innerHTML = rows.map(row => "<li>" + row).join("")
+				document.querySelector("button").disabled = k == 3 }); go(0)</script>`)
+		case hollow.Load() && page == 2:
+			x.json([]int{})
+		default:
+			x.json(through(start+1, min(start+3, 12)))
+		}
+	})
+	const rows = "\n    rows: {scroll: {more: button}, each: li, id: title, fields: {title: {}}}"
+	p.crawl(site, rows, "render: browser", "retries: 0")
+	p.collect(0).has("items=12")
+	hollow.Store(true)
+	p.collect(75).has("gone=0 kept=3")
+	hollow.Store(false)
+	p.collect(0)
+	slides.Store(true)
+	p.collect(0).has("gone=0")
 }

@@ -85,6 +85,16 @@ func TestMediaWikiIsCrawledWhole(t *testing.T) {
       fields: {id: pageid, title: title}
       follow: {batch: {json: continue.apcontinue, url: '?apcontinue={{value}}'}}`,
 			"apcontinue=Fish_15"},
+		// The same pages come again and again, with two more of their categories.
+		{"/api.php?action=query&format=json&generator=allpages&gaplimit=9&gapprefix=Fish&prop=categories&cllimit=2", `
+    batch:
+      each: {json: query.pages|@values}
+      fields: {id: pageid, title: title}
+      follow:
+        batch:
+          json: continue
+          url: '?continue={{value.continue}}&gapcontinue={{value.gapcontinue}}&clcontinue={{value.clcontinue}}'`,
+			"gapcontinue=Fish_19"},
 	} {
 		p.remove("")
 		site.set(passOn)
@@ -103,4 +113,23 @@ func TestMediaWikiIsCrawledWhole(t *testing.T) {
 		})
 		p.collect(75).has("gone=0 published=true gaps.0.cause=http_error")
 	}
+}
+
+func TestMediaWikiArticlesThatAreMergedRaiseNoAlarm(t *testing.T) {
+	source := os.Getenv("THRESH_MEDIAWIKI")
+	if source == "" {
+		t.Skip("opt in with make test-wiki")
+	}
+	p := parallel(t)
+	site, _ := serveWiki(p, source)
+	const types = `
+    category: {follow: {category: '#mw-pages > a', article: '#mw-pages li a'}}
+    article: {fields: {title: h1, text: .mw-parser-output p}}`
+	p.crawl(site, types, "start: "+site.URL+"/index.php?title=Category:Odd")
+	p.collect(0).has("items=30")
+	p.stdin = "#REDIRECT [[Fish 05]] [[Category:Odd]]"
+	for _, title := range []string{"Fish 01", "Fish 03"} {
+		p.startProgram("php", source+"/maintenance/edit.php", title).exits(0)
+	}
+	p.collect(0).has("changed=2 failed_pages=0")
 }

@@ -107,7 +107,12 @@ func (v *visit) scroll() error {
 		if v.log.stepWentWrong() {
 			h.ignoreNotice(keys)
 		}
+		// One key may be a notice that there are no rows.
+		v.page.Hollow = v.page.Hollow || last.Clicked && len(keys) <= 1 && len(h.latest) > 1
 		fresh, gap := h.add(view, keys)
+		if fresh {
+			v.page.Breaks = append(v.page.Breaks, len(h.seen))
+		}
 		if fresh || answered {
 			v.log.markFruitful()
 		}

@@ -12,7 +12,10 @@ import (
 )
 
 // digest hashes the page's text and links, leaving out its paging.
-func (p *Page) digest() uint64 {
+func (p *Page) digest(kind *Type) uint64 {
+	if p.root.node == nil {
+		return p.digestRows(kind)
+	}
 	sum := uint64(1)
 	var add func(n *html.Node)
 	add = func(n *html.Node) {
@@ -29,8 +32,24 @@ func (p *Page) digest() uint64 {
 			add(child)
 		}
 	}
-	if p.root.node != nil {
-		add(p.root.node)
+	add(p.root.node)
+	return sum
+}
+
+// digestRows hashes which members the rows of JSON have, and the lists within them. An API may give the
+// same rows again with more of those, which is no repeat. Other values, such as a score, may vary by chance.
+func (p *Page) digestRows(kind *Type) uint64 {
+	sum := uint64(1)
+	for _, list := range jsonLists(kind) {
+		p.each(list, func(row match) bool {
+			for name, value := range row.value.ForEach {
+				sum = xxh3.HashStringSeed(name.Str, sum)
+				if value.IsArray() {
+					sum = xxh3.HashStringSeed(value.Raw, sum)
+				}
+			}
+			return true
+		})
 	}
 	return sum
 }

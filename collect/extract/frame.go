@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -65,4 +66,30 @@ func isMenu(n *html.Node) bool {
 	id, _ := dom.Attr(n, "id")
 	role, _ := dom.Attr(n, "role")
 	return role == "navigation" || id != "" && n.DataAtom != atom.Body && menuID.MatchString(id)
+}
+
+var (
+	passwordField = cascadia.MustCompile("input[type=password]")
+	canonicalLink = cascadia.MustCompile("link[rel=canonical]")
+)
+
+// AsksPassword reports whether the page has a field for one.
+func (p *Page) AsksPassword() bool {
+	return p.root.node != nil && strings.Contains(p.source.text(), "password") &&
+		passwordField.MatchFirst(p.root.node) != nil
+}
+
+// Canonical returns the address that the page gives as its own, or "".
+func (p *Page) Canonical() string {
+	if p.root.node == nil {
+		return ""
+	}
+	link := canonicalLink.MatchFirst(p.root.node)
+	if link == nil {
+		return ""
+	}
+	href, _ := dom.Attr(link, "href")
+	address, _ := p.links().Page(href)
+	address, _, _ = strings.Cut(address, "#")
+	return address
 }

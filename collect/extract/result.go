@@ -73,7 +73,7 @@ func (p *Page) Extract(kind *Type) (result Result, err error) {
 		p.addLinks(&result, entry.Name, entry.Value, entry.Name == kind.Name)
 	}
 	if p.paging != nil {
-		result.Digest = p.digest()
+		result.Digest = p.digest(kind)
 	}
 	result.Misfits = p.misfits
 	return result, nil

@@ -139,7 +139,8 @@ func SaysNotFound(heading string) bool {
 	return notFound.in(heading)
 }
 
-var pageWord = regexp.MustCompile(`(?i)\b(page|product|item|article|seite|produkt|artikel|página|pagina)\b|ページ`)
+var pageWord = regexp.MustCompile(
+	`(?i)\b(page|topic|product|item|article|seite|produkt|artikel|página|pagina)\b|ページ|トピック`)
 
 // NamesPage reports whether a title speaks of a page or a product as such, as "Page not found" does.
 func NamesPage(title string) bool { return pageWord.MatchString(title) }

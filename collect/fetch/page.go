@@ -57,6 +57,10 @@ type Page struct {
 	Truncated bool `json:"truncated,omitzero"`
 	// Overflowed means that the limit was on the size of the views, not on the steps.
 	Overflowed bool `json:"overflowed,omitzero"`
+	// Breaks has how many items and links had been seen after each step that brought any.
+	Breaks []int `json:"breaks,omitempty"`
+	// Hollow means that a click for more left the list without rows.
+	Hollow bool `json:"hollow,omitzero"`
 	// FoundMore means that scroll.more matched an element, enabled or not.
 	FoundMore bool `json:"found_more,omitzero"`
 	// Submitted is how many of the recipe's actions lead up to, and include, the last that submitted a form.

@@ -45,7 +45,7 @@ func (f *Frontier) IsListed(key journal.Key) bool {
 }
 
 // FormerRest stands for the rest of a dead end's list in the previous crawl, under whatever addresses.
-// It is nil if there was none, or if the list ended in an empty page then too, as some always do.
+// It is nil if there was none, or if the list ended in an empty or repeated page then too, as some always do.
 func (f *Frontier) FormerRest(deadEnd *Task) *journal.Visit {
 	rest := &journal.Visit{Outcome: journal.Fetched}
 	seen := map[journal.Key]bool{}
@@ -60,7 +60,7 @@ func (f *Frontier) FormerRest(deadEnd *Task) *journal.Visit {
 		switch {
 		case v.Emptied:
 			return v
-		case known == nil && v.Outcome != journal.Failed:
+		case known == nil && v.Outcome != journal.Failed || v.Repeat:
 			return nil
 		case known == nil:
 			continue

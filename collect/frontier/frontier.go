@@ -133,8 +133,7 @@ func (f *Frontier) Target(parent *Task, link extract.Link) *Task {
 
 // target also says whether the link is skipped, as one to a file or another host.
 func (f *Frontier) target(parent *Task, link extract.Link) (t *Task, skipped bool) {
-	t = &Task{URL: link.URL, Type: f.TypeNamed(link.Type), Hint: hintOf(link), parent: parent}
-	t.FromFramed = parent.framed
+	t = &Task{URL: link.URL, Type: f.TypeNamed(link.Type), Hint: hintOf(link), From: parent.form, parent: parent}
 	if parent.Sitemap {
 		t.Type = parent.Type
 		t.Sitemap = link.Type == ""
@@ -170,7 +169,8 @@ func (f *Frontier) Follow(t *Task, v *journal.Visit) []*Task {
 	f.noteArrival(t, v)
 	f.noteID(t, v)
 	t.paging.isDeadEnd = v.Outcome == journal.Dead
-	t.framed = v.Frame == extract.Framed
+	t.form = v.Form
+	t.scrolled = len(v.Breaks) > 1
 	t.links = nil
 	t.cards = nil
 	if t.Via != "" || v.Outcome != journal.Fetched {

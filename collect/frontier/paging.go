@@ -111,6 +111,9 @@ func (f *Frontier) turnPage(t *Task, v *journal.Visit, next []*Task) {
 		newToCrawl = f.memory.see(nil, t, key) || newToCrawl
 		newToList = len(next) > 0 && f.memory.see(t.paging.list, t, key) || newToList
 	}
+	if v.Format == "json" && len(keys) > 0 && len(next) > 0 {
+		newToList = f.memory.see(t.paging.list, t, t.paging.content) || newToList
+	}
 	f.memory.fruitless++
 	if newToCrawl {
 		f.memory.fruitless = 0

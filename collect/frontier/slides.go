@@ -18,7 +18,7 @@ func (f *Frontier) SlidTo(read func(*Task) *journal.Visit) (pages []*Task) {
 	return pages
 }
 
-// pagedLists returns the pages of each list that has several, unless one of them is a gap.
+// pagedLists returns the pages of each list, that has several or was scrolled, unless one is a gap.
 func (f *Frontier) pagedLists() (lists [][]*Task) {
 	type name struct{ series, kind string }
 	positions := map[name]int{}
@@ -39,70 +39,80 @@ func (f *Frontier) pagedLists() (lists [][]*Task) {
 	}
 	hasGap := func(t *Task) bool { return t.gap != nil && t.gap.former == nil }
 	return slices.DeleteFunc(lists, func(list []*Task) bool {
-		return len(list) < 2 || slices.ContainsFunc(list, hasGap)
+		return len(list) < 2 && !list[0].scrolled || slices.ContainsFunc(list, hasGap)
 	})
 }
 
-func (f *Frontier) slidWithin(list []*Task, read func(*Task) *journal.Visit) (pages []*Task) {
+func (f *Frontier) slidWithin(list []*Task, read func(*Task) *journal.Visit) []*Task {
 	now := placeEntries(list, read)
+	again := map[*Task]bool{}
 	var before uint64
-	lacking, anyLacking := false, false
+	lacking := 0
 	for _, key := range f.formerEntries(list) {
-		page := now.pageOf[key]
-		if page == nil {
-			lacking, anyLacking = true, true
+		at, listed := now.partOf[key]
+		if !listed {
+			lacking++
+			// An entry that jumps to the top, as when it is edited, pushes the others down, so that one is seen twice.
+			again[list[0]] = again[list[0]] || now.overlap
 			continue
 		}
-		// A removal further up moves the head of each page to the end of the one before.
-		if above := now.pageOf[before]; lacking && above != nil && above != page && now.lastOn[above] == before {
-			pages = append(pages, above)
+		// A removal further up moves the head of each part to the end of those before.
+		if above, found := now.partOf[before]; found && above != at && now.parts[above].last == before {
+			for ; lacking > 0 && above >= 0; above-- {
+				again[now.parts[above].page] = true
+				lacking -= now.parts[above].count
+			}
 		}
-		before, lacking = key, false
+		before, lacking = key, 0
 	}
-	// An entry that jumps to the top, as when it is edited, pushes the others down, so that one is seen twice.
-	if anyLacking && now.overlap {
-		pages = append(pages, list[0])
-	}
-	seen := map[*Task]bool{}
-	return slices.DeleteFunc(pages, func(t *Task) bool {
-		repeated := seen[t]
-		seen[t] = true
-		return repeated
-	})
+	return slices.DeleteFunc(list, func(t *Task) bool { return !again[t] })
+}
+
+// part is the entries that a list gave at one time: a page, or what one scroll or click added to it.
+type part struct {
+	page *Task
+	// count and last are of the entries that it was the first to have.
+	count int
+	last  uint64
 }
 
 // placement is where a list's entries stand.
 type placement struct {
-	// pageOf has the first page with each entry, and lastOn the last entry that each page is the first to have.
-	pageOf map[uint64]*Task
-	lastOn map[*Task]uint64
+	parts  []part
+	partOf map[uint64]int
 	// overlap means that some page's last entry is on another too.
 	overlap bool
 }
 
 func placeEntries(list []*Task, read func(*Task) *journal.Visit) placement {
-	p := placement{pageOf: map[uint64]*Task{}, lastOn: map[*Task]uint64{}}
+	p := placement{partOf: map[uint64]int{}}
 	for _, t := range list {
 		v := read(t)
 		if v == nil {
 			continue
 		}
-		for _, key := range contentKeys(t, &v.Result) {
-			if first := p.pageOf[key]; first != nil {
-				p.overlap = p.overlap || first != t && p.lastOn[first] == key
+		for position, key := range contentKeys(t, &v.Result) {
+			if _, isBreak := slices.BinarySearch(v.Breaks, position); isBreak || position == 0 {
+				p.parts = append(p.parts, part{page: t})
+			}
+			if at, seen := p.partOf[key]; seen {
+				p.overlap = p.overlap || p.parts[at].page != t && p.parts[at].last == key
 				continue
 			}
-			p.pageOf[key] = t
-			p.lastOn[t] = key
+			at := len(p.parts) - 1
+			p.partOf[key] = at
+			p.parts[at].count++
+			p.parts[at].last = key
 		}
 	}
 	return p
 }
 
-// formerEntries returns those that the pages had in the previous crawl, in order, each once.
+// formerEntries returns those that the list had in the previous crawl, in order, each once.
 func (f *Frontier) formerEntries(list []*Task) (keys []uint64) {
-	seen := map[uint64]bool{}
-	for _, t := range list {
+	seen, queued := map[uint64]bool{}, map[journal.Key]bool{}
+	for queue := slices.Clone(list); len(queue) > 0; queue = queue[1:] {
+		t := queue[0]
 		known := f.config.Recall(t.Key()).Known()
 		if known == nil {
 			continue
@@ -111,6 +121,14 @@ func (f *Frontier) formerEntries(list []*Task) (keys []uint64) {
 			if !seen[key] {
 				seen[key] = true
 				keys = append(keys, key)
+			}
+		}
+		// A list that has got shorter no longer leads to its last pages.
+		for _, link := range known.Links {
+			key := journal.Key{URL: link.URL, Type: link.Type}
+			if link.Type == t.Type.Name && f.Task(key) == nil && !queued[key] {
+				queued[key] = true
+				queue = append(queue, &Task{URL: link.URL, Type: t.Type})
 			}
 		}
 	}

@@ -19,8 +19,8 @@ type Task struct {
 	SkipActions int
 	// HadWarnings means that the page before it reported errors, and still went on.
 	HadWarnings bool
-	// FromFramed means that the page which first linked to it had the site's menus.
-	FromFramed bool
+	// From is the form of the page that first linked to it.
+	From journal.Form
 	// Via is set for a page that no list led to, and that is asked because its item is in doubt.
 	Via string
 	// ReadBefore is its visit, if it is fetched again for the entries that have slid onto it since.
@@ -28,7 +28,8 @@ type Task struct {
 	// Line is its visit in the journal; empty until it has one.
 	Line jsonl.Span
 
-	isSeed, open, framed bool
+	isSeed, open, scrolled bool
+	form                   journal.Form
 	// depth counts links from a start; for a sitemap, sitemaps from the one that the job names.
 	depth int
 	// parent is the page that first linked to it.

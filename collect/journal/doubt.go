@@ -44,6 +44,10 @@ type Likeness struct {
 	Look  uint64 `json:"look,omitzero"`
 	Title uint64 `json:"title,omitzero"`
 	Was   uint64 `json:"was,omitzero"`
+	// Values names all that it gave in that item's place, as the rest of the page may echo its address.
+	Values uint64 `json:"values,omitzero"`
+	// Canonical is another page that it claims to be.
+	Canonical string `json:"canonical,omitempty"`
 	// Lessened means that it has another title and fewer fields, and Displaced that no value is
 	// left, and that a redirect led to it or the site's menus are gone.
 	Lessened  bool `json:"lessened,omitzero"`

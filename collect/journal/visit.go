@@ -89,14 +89,24 @@ type Content struct {
 	extract.Result `json:",inline"`
 	// Format is html or json.
 	Format string `json:"format,omitempty"`
-	// Closed means that it came over HTTP, and ended in </html>.
-	Closed bool `json:"closed,omitzero"`
-	// Frame says whether it had the site's menus.
-	Frame extract.Frame `json:"frame,omitzero"`
+	Form   `json:",inline"`
+	// Breaks has how many entries it had after each scroll or click, and Hollow means that a click gave none.
+	Breaks []int `json:"breaks,omitempty"`
+	Hollow bool  `json:"hollow,omitzero"`
 	// Served lists the kinds of its own requests that succeeded.
 	Served []string `json:"served,omitempty"`
 	// Odd lists those that had an odd answer to no harm.
 	Odd []string `json:"odd,omitempty"`
+}
+
+// Form is what a page has in common with the rest of its site.
+type Form struct {
+	// Closed means that it came over HTTP, and ended in </html>.
+	Closed bool `json:"closed,omitzero"`
+	// Frame says whether it had the site's menus.
+	Frame extract.Frame `json:"frame,omitzero"`
+	// AsksPassword means that it has a login form.
+	AsksPassword bool `json:"asks_password,omitzero"`
 }
 
 // Copy is what decides whether a later crawl can reuse a visit.

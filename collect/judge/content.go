@@ -62,14 +62,19 @@ func (t *trial) judgeContent() {
 		v.NotFound = true
 	case isSoft404:
 		v.Fail(journal.ReasonStatus, t.status, "the page says that it was not found")
+	case t.isLoginForm():
+		v.Fail(journal.ReasonInterstitial, t.status, "a login form stands in its place; the job may need a login")
 	case mayBeGone && t.leadsToList():
 		v.Outcome = journal.Dead
 	case t.isCutShort():
-		t.failForNow(string(fetch.Network), "the page stops before its </html>, and has less than last time")
+		t.failForNow(string(fetch.Network), "the page stops before its </html>")
 	case t.listLeadsHome():
 		v.Result = extract.Result{}
 	case !t.Type.IsSingle() || v.IsEmpty():
 		t.judgeReportedError()
+	}
+	if v.Outcome == journal.Fetched {
+		t.judgeHollow()
 	}
 	if v.Outcome == journal.Fetched {
 		t.judgeLook()
@@ -106,13 +111,17 @@ func (t *trial) judgeReportedError() {
 }
 
 // isCutShort reports whether a page that used to end in </html> has stopped before that, and lost something.
+// A new page is held to the one that led to it.
 // A server that fails half way through has sent its 200 already.
 func (t *trial) isCutShort() bool {
 	v := t.visit
-	if v.Closed || t.Page.RenderedFrom != "" || t.known == nil || !t.known.Closed {
+	if v.Closed || t.Page.RenderedFrom != "" || t.Accept || t.hasLastedANight() || v.IsEmpty() {
 		return false
 	}
-	if t.Accept || t.hasLastedANight() || v.IsEmpty() {
+	if t.known == nil {
+		return t.From.Closed && isLeftOpen(t.Page.Views[0])
+	}
+	if !t.known.Closed {
 		return false
 	}
 	if t.Type.IsSingle() {

@@ -7,6 +7,7 @@ import (
 	"thresh/collect/extract"
 	"thresh/collect/journal"
 	"thresh/collect/urls"
+	"thresh/pipeline/words"
 )
 
 // isSoft404 reports whether a page with the status 200 says that it does not exist.
@@ -16,7 +17,8 @@ func (t *trial) isSoft404() bool {
 	if former != "" && (!t.lostTitle() || extract.SaysNotFound(former)) {
 		return false
 	}
-	heading := t.parsed.Heading()
+	// The first h1 may be the site's logo.
+	heading := t.parsed.Heading() + "\n" + words.Excerpt(title, 100)
 	inHeading := extract.SaysNotFound(heading)
 	if former != "" || t.Earlier != nil && t.Earlier.NotFound {
 		return inHeading || t.isScant() && extract.SaysNotFound(t.parsed.ShortText())
@@ -25,7 +27,7 @@ func (t *trial) isSoft404() bool {
 	if t.ownID(firstItem(&t.visit.Result)) != "" {
 		return false
 	}
-	const mostWords = 5
+	const mostWords = 6
 	isAllItSays := title == "" || extract.SaysNotFound(title) && len(strings.Fields(title)) <= mostWords
 	return inHeading && isAllItSays && (t.isScant() || strings.Contains(heading, "404") || extract.NamesPage(title))
 }

@@ -9,6 +9,7 @@ import (
 
 	"thresh/collect/extract"
 	"thresh/collect/journal"
+	"thresh/collect/urls"
 	"thresh/pipeline/jsonl"
 )
 
@@ -59,6 +60,12 @@ func (t *trial) judgeLook() {
 			v.Title = xxh3.HashString(withoutRequestIDs(title))
 		}
 	}
+	if t.lostTitle() && t.countValues(item) > 1 {
+		v.Values = t.hashOwnValues(item)
+	}
+	if canonical := t.parsed.Canonical(); canonical != "" && canonical != v.Address() && !urls.IsHome(canonical) {
+		v.Canonical = canonical
+	}
 	switch {
 	case t.looksAsBefore():
 	case former != nil && t.hadWording(wording):
@@ -70,13 +77,25 @@ func (t *trial) judgeLook() {
 	}
 }
 
+// isLoginForm reports whether a page newly asks for a password, and has nothing of what it gave.
+func (t *trial) isLoginForm() bool {
+	v := t.visit
+	if !v.AsksPassword || t.known == nil || t.known.AsksPassword || t.known.Format == "" {
+		return false
+	}
+	if !t.Type.IsSingle() {
+		return t.countEntries(&t.known.Result) > 0 && t.countEntries(&v.Result) == 0
+	}
+	return t.lostTitle() && t.keptValues(t.formerItem(), firstItem(&v.Result)) == 0
+}
+
 // lostFrame reports whether a page is bare that had the site's menus or, if it is new, that a page with them led to.
 func (t *trial) lostFrame() bool {
 	if t.known != nil {
 		return t.visit.Frame == extract.Bare && t.known.Frame == extract.Framed
 	}
 	wasAlwaysEmpty := t.Earlier != nil && t.Earlier.Outcome == journal.Fetched
-	return t.visit.Frame == extract.Bare && t.FromFramed && !wasAlwaysEmpty
+	return t.visit.Frame == extract.Bare && t.From.Frame == extract.Framed && !wasAlwaysEmpty
 }
 
 // judgeListLook names the look of a list that has no paging, and has kept hardly any of its entries.
@@ -116,7 +135,8 @@ func (t *trial) looksAsBefore() bool {
 	if earlier == nil || earlier.Outcome == journal.Fetched || earlier.Look == 0 {
 		return false
 	}
-	if v.Look != earlier.Look && (v.Title == 0 || v.Title != earlier.Title || !earlier.Lessened) {
+	sameTitle := v.Title != 0 && v.Title == earlier.Title && earlier.Lessened
+	if v.Look != earlier.Look && !sameTitle && (v.Values == 0 || v.Values != earlier.Values) {
 		return false
 	}
 	v.Lessened = earlier.Lessened
@@ -149,9 +169,12 @@ func (t *trial) isReplaced(former, item []byte) bool {
 	if slices.Equal(former, item) {
 		return false
 	}
-	_, before := t.Type.OwnValues(former)
-	filled := len(slices.DeleteFunc(before, jsonl.Blank))
-	return 2*t.keptValues(former, item) < filled || t.Type.TitleOf(former) != "" && !t.keepsTitle()
+	return 2*t.keptValues(former, item) < t.countValues(former) || t.Type.TitleOf(former) != "" && !t.keepsTitle()
+}
+
+func (t *trial) countValues(item []byte) int {
+	_, values := t.Type.OwnValues(item)
+	return len(slices.DeleteFunc(values, jsonl.Blank))
 }
 
 // keptValues counts the values of a former item that an item has too.

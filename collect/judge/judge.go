@@ -103,6 +103,9 @@ func (t *trial) read() {
 	}
 	v.Format = formatOf(t.parsed)
 	v.Frame = t.parsed.Frame()
+	v.AsksPassword = t.parsed.AsksPassword()
+	v.Breaks = page.Breaks
+	v.Hollow = page.Hollow
 	v.Closed = page.RenderedFrom == "" && isClosed(page.Views[0])
 	if t.More != "" && !page.FoundMore {
 		v.Idle = append(v.Idle, extract.Idle{Key: "scroll.more", Selector: t.More})
@@ -115,6 +118,13 @@ func (t *trial) read() {
 func isClosed(page []byte) bool {
 	const mostAfter = 512 // comments, and scripts that a proxy adds
 	return bytes.Contains(bytes.ToLower(page[max(len(page)-mostAfter, 0):]), []byte("</html>"))
+}
+
+// isLeftOpen reports whether a page begins as a whole document, and does not even end its body.
+func isLeftOpen(page []byte) bool {
+	lower := bytes.ToLower(page)
+	return bytes.Contains(lower, []byte("<html")) && !bytes.Contains(lower, []byte("</body>")) &&
+		!bytes.Contains(lower, []byte("</html>"))
 }
 
 func formatOf(page *extract.Page) string {

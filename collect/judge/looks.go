@@ -13,15 +13,13 @@ type Looks struct {
 	standsIn map[uint64]bool
 }
 
-// looksOf returns a visit's look and, as that misses a token made of letters, its title if it has lost a field too.
+// looksOf returns a visit's look and, as that misses a token made of letters, its values and its title.
 func looksOf(v *journal.Visit) []uint64 {
-	switch {
-	case v.Look == 0:
-		return nil
-	case v.Lessened && v.Title != 0:
-		return []uint64{v.Look, v.Title}
+	looks := []uint64{v.Look, v.Values}
+	if v.Lessened {
+		looks = append(looks, v.Title)
 	}
-	return []uint64{v.Look}
+	return slices.DeleteFunc(looks, func(look uint64) bool { return look == 0 })
 }
 
 func isUnjudged(v *journal.Visit) bool {

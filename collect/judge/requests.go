@@ -149,5 +149,22 @@ func (t *trial) mayHaveWorked(request fetch.FailedRequest) bool {
 }
 
 func (t *trial) hasLastedANight() bool {
-	return !t.Earlier.Since.IsZero() && t.Time.Sub(t.Earlier.Since) >= journal.OneNight
+	return t.Earlier != nil && !t.Earlier.Since.IsZero() && t.Time.Sub(t.Earlier.Since) >= journal.OneNight
+}
+
+// judgeHollow deals with a list in which a click has newly shown no rows, while it lacks some that it had.
+func (t *trial) judgeHollow() {
+	v := t.visit
+	if !v.Hollow || v.Stalled != "" || t.known == nil || t.known.Hollow || t.Accept || t.hasLastedANight() {
+		return
+	}
+	if t.countEntries(&v.Result)+1 >= t.countEntries(&t.known.Result) {
+		return
+	}
+	const message = "a click for more showed no rows; that is believed after 12 hours, or with --accept"
+	if t.Final {
+		v.Stalled = message
+	} else {
+		t.failForNow(journal.ReasonRequest, message)
+	}
 }
