@@ -115,6 +115,8 @@ type FieldFill struct {
 	// Misfits counts values that were not of the field's type and became null.
 	Misfits int    `json:"misfits,omitempty"`
 	Example string `json:"misfit_example,omitempty"`
+	// Reason is why the example did not fit.
+	Reason string `json:"misfit_reason,omitempty"`
 }
 
 // Rate returns the filled share, from 0 to 1.

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"thresh/collect/value"
 )
 
 // Attr returns the value of an element's attribute.
@@ -37,7 +39,8 @@ func Hidden(n *html.Node) bool {
 	return n.Type == html.CommentNode
 }
 
-func standsApart(n *html.Node) bool {
+// StandsApart reports whether an element ends the line of text before it.
+func StandsApart(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Br, atom.Option, atom.Legend, atom.Dialog, atom.Select, atom.Textarea:
 		return true
@@ -56,6 +59,16 @@ func TextUpTo(n *html.Node, limit int) string {
 	return w.String()
 }
 
+var centsClass = regexp.MustCompile(`(?i)cents?\b|centav|centim|decimal|fraction|penn(y|ies)|pence|kope|minor|sup`)
+
+// NumberText is Text for reading a number. It keeps what the elements say of the digits: all that are
+// raised or called cents become superscripts, and a value.Seam parts those that only touch.
+func NumberText(n *html.Node) (text string, hasCents bool) {
+	w := textWriter{limit: 1 << 40, forNumber: true}
+	w.walk(n)
+	return w.String(), w.hasCents
+}
+
 // Fold trims text and makes each run of white space one space.
 func Fold(text string) string {
 	var w textWriter
@@ -67,6 +80,10 @@ type textWriter struct {
 	strings.Builder
 	limit int
 	gap   bool
+
+	forNumber, hasCents bool
+	// seam means that an element has begun or ended since the last character.
+	seam bool
 }
 
 func (w *textWriter) walk(n *html.Node) {
@@ -76,13 +93,52 @@ func (w *textWriter) walk(n *html.Node) {
 	for child := n.FirstChild; child != nil && w.Len() <= w.limit; child = child.NextSibling {
 		if child.Type == html.TextNode {
 			w.write(child.Data)
-		} else if !Hidden(child) {
-			apart := standsApart(child)
+		} else if !Hidden(child) && !w.writeSmall(child) {
+			apart := StandsApart(child)
 			w.gap = w.gap || apart
+			w.seam = w.forNumber
 			w.walk(child)
 			w.gap = w.gap || apart
+			w.seam = w.forNumber
 		}
 	}
+}
+
+// writeSmall writes an element whose digits must not join a number, and reports whether it was one.
+func (w *textWriter) writeSmall(n *html.Node) bool {
+	if w.forNumber && w.writeCents(n) {
+		return true
+	}
+	if n.DataAtom != atom.Sup && n.DataAtom != atom.Sub {
+		return false
+	}
+	text, changed := smallText(n, w.String(), w.gap)
+	if w.forNumber && n.DataAtom == atom.Sup {
+		if isFootnote(n, w.String()) {
+			return true
+		}
+		if raised, isDigits := value.Raise(shortText(n)); isDigits {
+			text, changed = raised, true
+		}
+	}
+	if changed {
+		w.write(text)
+	}
+	return changed
+}
+
+func (w *textWriter) writeCents(n *html.Node) bool {
+	class, _ := Attr(n, "class")
+	if w.Len() == 0 || !centsClass.MatchString(class) || !strings.ContainsAny(w.String(), digits) {
+		return false
+	}
+	raised, isDigits := value.Raise(shortText(n))
+	if !isDigits || utf8.RuneCountInString(raised) != 2 || isFootnote(n, w.String()) {
+		return false
+	}
+	w.write(raised)
+	w.hasCents = true
+	return true
 }
 
 func (w *textWriter) write(text string) {
@@ -95,8 +151,11 @@ func (w *textWriter) write(text string) {
 		case r != softHyphen && r != zeroWidthSpace && r != byteOrderMark:
 			if w.gap && w.Len() > 0 {
 				w.WriteByte(' ')
+			} else if w.seam && unicode.IsDigit(r) && endsInDigit(w.String()) {
+				w.WriteString(value.Seam)
 			}
 			w.gap = false
+			w.seam = false
 			w.WriteRune(r)
 		}
 	}

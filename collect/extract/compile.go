@@ -50,11 +50,21 @@ func (l *Locator) findsNodes() bool { return l.CSS != "" || l.XPath != "" || l.L
 
 func (l *Locator) isSelf() bool { return !l.findsJSON() && !l.findsNodes() }
 
+// surelyPath is no slip in a selector: it has a position, a list's # or a name with @, as in offers.0.price.
+var surelyPath = regexp.MustCompile(`^(?:[\w$-]+\.)*(?:\d+|#|\\?@\w+|\$\w+)(?:$|[.|(])|^[\w.-]+\|@\w+`)
+
 func (l *Locator) compile(inJSON bool) (err error) {
 	if inJSON && l.CSS != "" && !l.Has("css") {
 		l.CSS, l.JSON = "", jobfile.Path(l.CSS)
 		if err := jobfile.CheckPath(string(l.JSON)); err != nil {
 			return l.Errorf("%v", err)
+		}
+	}
+	if l.CSS != "" && !l.Has("css") && jobfile.CheckPath(l.CSS) == nil {
+		l.asPath = &Locator{JSON: jobfile.Path(l.CSS)}
+		if _, err := compileCSS(l.CSS); err != nil && surelyPath.MatchString(l.CSS) {
+			l.CSS, l.JSON = "", l.asPath.JSON
+			return nil
 		}
 	}
 	sources := slices.DeleteFunc([]string{"css", "xpath", "label", "xhr"}, func(key string) bool { return !l.Has(key) })
@@ -98,6 +108,8 @@ func compileFields(fields jobfile.Map[Field], inJSON, topLevel bool) error {
 		case within && (f.findsNodes() || f.Attr != nil):
 			return f.Errorf("the field %s lies within JSON, where there are no elements; "+
 				"use json, or add from: page", name)
+		case f.Own && (f.Main || f.Attr != nil || f.findsJSON()):
+			return f.Key("own").Errorf("own is an element's own text, so it cannot be used with main, attr or json")
 		case f.Fields != nil && (f.Type != "" || f.Format != "" || f.Regex.Regexp != nil || f.Map != nil):
 			return f.Errorf("a field with fields is an object; put type, format, regex and map on its own fields")
 		}

@@ -26,12 +26,14 @@ type Locator struct {
 	jobfile.Pos `json:"-"`
 	CSS         string       `yaml:"css,short" doc:"a CSS selector; within JSON, a lone value is a gjson path"`
 	XPath       string       `yaml:"xpath" doc:"an XPath 1.0 expression"`
-	Label       []string     `yaml:"label" doc:"the cell beside the th or dt with this text"`
+	Label       []string     `yaml:"label" doc:"what stands after this label: the next cell, or the rest of the line"`
 	XHR         string       `yaml:"xhr" doc:"the page's own requests whose URL contains this (browser only)"`
 	JSON        jobfile.Path `yaml:"json" doc:"a gjson path within what was found, or within a JSON page"`
 
 	css   cascadia.Matcher
 	xpath *xpathQuery
+	// asPath is what a lone value means on a page that turns out to be JSON.
+	asPath *Locator
 }
 
 // Field says how to get one value.
@@ -48,6 +50,7 @@ type Field struct {
 	Format    string    `yaml:"format" enum:"text,markdown,html" doc:"how an element is written out; text if absent"`
 	Main      bool      `yaml:"main" doc:"only the main content, without navigation"`
 	Without   *Selector `yaml:"without" doc:"elements to leave out"`
+	Own       bool      `yaml:"own" doc:"only the element's own text, without that of its children"`
 	Normalize bool      `yaml:"normalize" doc:"apply NFKC, which makes full-width letters and digits plain"`
 
 	Regex jobfile.Regexp            `yaml:"regex" doc:"keeps the first group, or the whole match"`

@@ -40,7 +40,7 @@ func (p *Page) digest(kind *Type) uint64 {
 // same rows again with more of those, which is no repeat. Other values, such as a score, may vary by chance.
 func (p *Page) digestRows(kind *Type) uint64 {
 	sum := uint64(1)
-	for _, list := range jsonLists(kind) {
+	for _, list := range p.jsonLists(kind) {
 		p.each(list, func(row match) bool {
 			for name, value := range row.value.ForEach {
 				sum = xxh3.HashStringSeed(name.Str, sum)

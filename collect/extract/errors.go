@@ -14,7 +14,7 @@ import (
 // ErrorIn returns the error that a page holds in the place of its type's content, or "".
 // It is for a page that gave nothing.
 func (p *Page) ErrorIn(kind *Type) string {
-	lists := jsonLists(kind)
+	lists := p.jsonLists(kind)
 	if p.root.node != nil {
 		if len(lists) > 0 && !slices.ContainsFunc(lists, p.hasList) {
 			return "the page is not the JSON that its type reads"
@@ -81,12 +81,15 @@ func (p *Page) hasList(list *Locator) bool {
 }
 
 // jsonLists returns the locators by which a type finds rows or cards in a page that is JSON.
-func jsonLists(kind *Type) []*Locator {
+func (p *Page) jsonLists(kind *Type) []*Locator {
 	lists := []*Locator{kind.Each}
 	for _, entry := range kind.Follow {
 		for i := range entry.Value {
 			lists = append(lists, entry.Value[i].Each)
 		}
+	}
+	for i, list := range lists {
+		lists[i] = list.within(p.root)
 	}
 	return slices.DeleteFunc(lists, func(l *Locator) bool {
 		return l == nil || l.JSON == "" || l.findsNodes() || l.XHR != ""

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
-	"golang.org/x/text/unicode/norm"
 
+	"thresh/collect/dom"
 	"thresh/collect/value"
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
@@ -117,9 +117,20 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 		return compact, err == nil
 	}
 
-	text := p.textOf(f, m)
+	n, text := contentOf(f, m), jsonl.Text(m.value)
+	if n != nil {
+		text = p.textOf(f, n)
+	}
 	if f.Normalize {
-		text = norm.NFKC.String(text)
+		text = value.Normalize(text)
+	}
+	context := value.Context{Locale: p.source.Locale}
+	if f.Type == "number" || f.Type == "date" {
+		context.Lang = func() value.Locale { return p.langOf(m.node) }
+	}
+	if f.Type == "number" {
+		text = withPartsJoined(f, n, text, context)
+		context.Around = around(f.Regex, text)
 	}
 	if text = capture(f.Regex, text); text == "" {
 		return dst, false
@@ -129,27 +140,61 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 			return append(dst, entry.Value...), true
 		}
 	}
-	read, fits := text, true
+	if f.Type == "" || f.Type == "text" {
+		return jsonl.AppendString(dst, text), true
+	}
+	read, err := p.readAs(f, text, context)
+	if err != nil {
+		shown := words.Excerpt(strings.ReplaceAll(text, value.Seam, " "), 60)
+		p.misfits = append(p.misfits, Misfit{name, shown, err.Error()})
+		read = null
+	}
+	return append(dst, read...), true
+}
+
+// readAs returns a text as the JSON of its field's type.
+func (p *Page) readAs(f *Field, text string, context value.Context) (read string, err error) {
 	switch f.Type {
 	case "boolean":
-		return append(dst, "true"...), true
+		return "true", nil
 	case "number":
 		// JSON and attributes are written for machines, whatever the site's locale.
-		forMachines := f.findsJSON() || f.Attr != nil
+		forMachines := f.findsJSON() || f.Attr != nil || p.root.node == nil
 		if forMachines && len(text) <= 64 && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
-			return append(dst, text...), true
+			return text, nil
 		}
-		if read, fits = value.Number(text, p.source.Locale); fits {
-			return append(dst, read...), true
-		}
-	case "date":
-		read, fits = value.Date(text, p.source.Locale)
+		return value.Number(text, context)
 	}
-	if !fits {
-		p.misfits = append(p.misfits, Misfit{name, words.Excerpt(text, 60)})
-		return append(dst, null...), true
+	text, err = value.Date(text, context)
+	return quoted(text), err
+}
+
+// withPartsJoined returns the text of a number as its elements show it, unless the field's regex is not meant for that.
+func withPartsJoined(f *Field, n *html.Node, text string, context value.Context) string {
+	parts := text
+	if n != nil && n.FirstChild != nil && (f.Format == "" || f.Format == "text") {
+		parts, context.HasCents = dom.NumberText(n)
 	}
-	return jsonl.AppendString(dst, read), true
+	if parts == text && !value.HasRaised(text) {
+		return text
+	}
+	if joined := value.JoinParts(parts, context); capture(f.Regex, joined) != "" {
+		return joined
+	}
+	return text
+}
+
+// around returns a regex's match with a little of the text on either side, which may name its currency.
+func around(pattern jobfile.Regexp, text string) string {
+	const reach = 8
+	if pattern.Regexp == nil {
+		return ""
+	}
+	at := pattern.FindStringIndex(text)
+	if at == nil {
+		return ""
+	}
+	return strings.ToValidUTF8(text[max(at[0]-reach, 0):min(at[1]+reach, len(text))], "")
 }
 
 func capture(pattern jobfile.Regexp, text string) string {

@@ -10,27 +10,34 @@ import (
 	"thresh/pipeline/jsonl"
 )
 
-// textOf writes a match out in the field's format.
-func (p *Page) textOf(f *Field, m match) string {
+// contentOf returns the element that a field reads, or nil if it reads a text as it is.
+func contentOf(f *Field, m match) *html.Node {
 	n := m.node
 	if n == nil {
-		text := jsonl.Text(m.value)
 		if f.Format == "" || f.Format == "html" {
-			return text
+			return nil
 		}
 		// JSON often holds descriptions as HTML.
 		var err error
-		if n, err = html.Parse(strings.NewReader(text)); err != nil {
-			return ""
+		if n, err = html.Parse(strings.NewReader(jsonl.Text(m.value))); err != nil {
+			return &html.Node{Type: html.DocumentNode}
 		}
 	}
 	if f.Without != nil {
 		keep := func(child *html.Node) bool { return child.Type != html.ElementNode || !f.Without.Match(child) }
 		n = dom.Clone(n, keep)
 	}
+	if f.Own && n.Type != html.TextNode {
+		n = ownText(n)
+	}
 	if f.Main {
 		n = mainContent(n)
 	}
+	return n
+}
+
+// textOf writes an element out in the field's format.
+func (p *Page) textOf(f *Field, n *html.Node) string {
 	switch f.Format {
 	case "markdown":
 		return p.markdown(n)
@@ -45,4 +52,18 @@ func (p *Page) textOf(f *Field, m match) string {
 		return dom.Fold(content)
 	}
 	return dom.Text(n)
+}
+
+// ownText returns a copy of an element with nothing but its own text.
+func ownText(n *html.Node) *html.Node {
+	own := dom.Clone(n, func(*html.Node) bool { return false })
+	for child := range n.ChildNodes() {
+		switch {
+		case child.Type == html.TextNode:
+			own.AppendChild(&html.Node{Type: html.TextNode, Data: child.Data})
+		case child.Type == html.ElementNode && child.DataAtom != atom.Wbr:
+			own.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+		}
+	}
+	return own
 }

@@ -7,14 +7,11 @@ import (
 
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/text/unicode/norm"
 
 	"thresh/collect/dom"
-	"thresh/pipeline/jsonl"
 )
 
 // match is an element or a JSON value. Plain text, such as an attribute, is a JSON string.
@@ -31,6 +28,7 @@ type visitor func(match) bool
 // locate visits what a locator finds within scope, in order. With attr, those
 // attributes are read first. With spread, a JSON list counts as its elements.
 func (p *Page) locate(l *Locator, scope match, attrs []string, spread bool, visit visitor) {
+	l = l.within(scope)
 	found := visit
 	if l.findsJSON() {
 		found = func(m match) bool {
@@ -59,15 +57,19 @@ func (p *Page) locate(l *Locator, scope match, attrs []string, spread bool, visi
 	case scope.node == nil:
 	case l.xpath != nil:
 		p.runXPath(l.xpath, scope.node, found)
+	case l.css != nil:
+		descend(scope.node, func(n *html.Node) bool { return !l.css.Match(n) || found(match{node: n}) })
 	default:
-		descend(scope.node, func(n *html.Node) bool {
-			if l.css != nil {
-				return !l.css.Match(n) || found(match{node: n})
-			}
-			cell := cellBeside(n, l.Label)
-			return cell == nil || found(match{node: cell})
-		})
+		findLabelled(scope.node, l.Label, found)
 	}
+}
+
+// within returns the locator as it applies to a scope. In JSON, a lone value is a path.
+func (l *Locator) within(scope match) *Locator {
+	if l != nil && l.asPath != nil && scope.node == nil {
+		return l.asPath
+	}
+	return l
 }
 
 // descend visits the elements within root, in order, until visit returns false.
@@ -89,41 +91,6 @@ func descend(root *html.Node, visit func(*html.Node) bool) {
 	}
 }
 
-func labelKey(text string) string {
-	return strings.ToLower(strings.TrimRight(strings.ReplaceAll(norm.NFKC.String(text), " ", ""), ":"))
-}
-
-func nextElement(n *html.Node) *html.Node {
-	for next := n.NextSibling; next != nil; next = next.NextSibling {
-		if next.Type == html.ElementNode {
-			return next
-		}
-	}
-	return nil
-}
-
-// cellBeside returns the cell that n heads, if n is a heading cell with one of the labels.
-func cellBeside(n *html.Node, labels []string) *html.Node {
-	if n.DataAtom != atom.Th && n.DataAtom != atom.Dt && n.DataAtom != atom.Td {
-		return nil
-	}
-	const longestLabel = 200
-	text := labelKey(dom.TextUpTo(n, longestLabel))
-	for _, label := range labels {
-		if text != label {
-			continue
-		}
-		cell := nextElement(n)
-		for n.DataAtom == atom.Dt && cell != nil && cell.DataAtom == atom.Dt { // terms may share a definition
-			cell = nextElement(cell)
-		}
-		if cell != nil && (cell.DataAtom == atom.Td || cell.DataAtom == atom.Dd) {
-			return cell
-		}
-	}
-	return nil
-}
-
 // attribute returns the first of an element's attributes that has a value.
 func (p *Page) attribute(m match, names []string) match {
 	for i := 0; m.node != nil && i < len(names); i++ {
@@ -139,61 +106,6 @@ func (p *Page) attribute(m match, names []string) match {
 		return textMatch(text)
 	}
 	return match{}
-}
-
-// jsonAt returns the value at path within a JSON value, or within the JSON that an element or a text holds.
-func jsonAt(m match, path string) gjson.Result {
-	root := m.value
-	if m.node != nil {
-		var text strings.Builder
-		for n := range m.node.Descendants() {
-			if n.Type == html.TextNode {
-				text.WriteString(n.Data)
-			}
-		}
-		root = embeddedJSON(text.String())
-	} else if root.Type == gjson.String && path != "@this" {
-		root = embeddedJSON(root.Str)
-	}
-	if path == "" {
-		return root
-	}
-	value := root.Get(path)
-	if value.Exists() {
-		return value
-	}
-	// JSON-LD wraps its objects in a list, or in @graph, as it pleases.
-	for _, list := range []gjson.Result{root, root.Get(`\@graph`)} {
-		if !value.Exists() && list.IsArray() && list.Get(`0.\@type`).Exists() {
-			list.ForEach(func(_, object gjson.Result) bool { value = object.Get(path); return !value.Exists() })
-		}
-	}
-	return value
-}
-
-// Sites leave line breaks within strings, which JSON forbids.
-var oneLine = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
-
-// embeddedJSON finds the value in text such as `window.state = {...};`.
-func embeddedJSON(text string) gjson.Result {
-	const mostTries = 4
-	for range mostTries {
-		start := strings.IndexAny(text, "{[")
-		if start < 0 {
-			break
-		}
-		decoder := jsontext.NewDecoder(strings.NewReader(oneLine.Replace(text[start:])), jsonl.Lenient)
-		if value, err := decoder.ReadValue(); err == nil {
-			return jsonl.View(value.Clone())
-		}
-		// What is broken inside must not be taken for the whole.
-		next := strings.IndexByte(text[start:], ';')
-		if next < 0 {
-			break
-		}
-		text = text[start+next:]
-	}
-	return gjson.Result{}
 }
 
 // xpathQuery pools its compiled forms, which hold state while they run.

@@ -40,6 +40,7 @@ var blockInCell = []atom.Atom{
 
 func (p *Page) markdown(n *html.Node) string {
 	document := asDocument(n)
+	dom.RaiseDigits(document)
 	p.prepare(document, false)
 	text, _ := markdown.ConvertNode(document)
 	return string(text)

@@ -41,6 +41,8 @@ type Page struct {
 	base   *urls.Base
 
 	misfits []Misfit
+	// lang is the language that it declares, once that is needed.
+	lang *string
 	// paging holds the elements that link to pages of this one's type.
 	paging map[*html.Node]bool
 	// headings holds the ids of its headings, once they are needed.

@@ -47,8 +47,9 @@ type Idle struct {
 
 // Misfit is a value that was not of its field's type.
 type Misfit struct {
-	Field string `json:"field"`
-	Text  string `json:"text"`
+	Field  string `json:"field"`
+	Text   string `json:"text"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // IsEmpty reports whether the page gave no item and no link, counting those that lack a required field.

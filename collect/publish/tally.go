@@ -76,6 +76,7 @@ func (t *tally) addPage(stop frontier.Stop, v *journal.Visit) {
 		field := t.fields.named(misfit.Field)
 		field.Misfits++
 		field.Example = cmp.Or(field.Example, misfit.Text)
+		field.Reason = cmp.Or(field.Reason, misfit.Reason)
 	}
 }
 
@@ -115,8 +116,8 @@ func (s *Snapshot) Warnings() []string {
 	warn := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	for _, fill := range s.Summary.Fields {
 		if fill.Misfits > 0 {
-			warn("field %s: %s did not fit its type and became null, such as %q; regex, map or locale may help",
-				fill.Name, words.Count(fill.Misfits, "value"), fill.Example)
+			warn("field %s: %s did not fit its type and became null, such as %q: %s",
+				fill.Name, words.Count(fill.Misfits, "value"), fill.Example, cmp.Or(fill.Reason, "try regex or map"))
 		} else if fill.Filled == 0 {
 			warn("field %s is empty in every item; thresh try shows what a page gives", fill.Name)
 		}

@@ -1,12 +1,11 @@
 package value
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 type dateOrder int
@@ -17,20 +16,33 @@ const (
 	monthFirst
 )
 
+// connector stands between the ends of a range, or the days of a list.
+const connector = `(?:[-–—~〜&+]|から|至|到|\b(?:to|and|or|until|till|through|bis|und|au|et|al|y|tot|en)\b)`
+
 var (
-	era       = regexp.MustCompile(`(令和|平成|昭和) ?(\d{1,2}|元) ?年`)
-	eraBefore = map[string]int{"令和": 2018, "平成": 1988, "昭和": 1925}
+	era       = regexp.MustCompile(`(令和|平成|昭和|民國|民国) ?(\d{1,3}|元) ?年`)
+	eraBefore = map[string]int{"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 
-	yearFirst = regexp.MustCompile(`\b(\d{4}) ?[-/.年년] ?(\d\d?)(?: ?[-/.月월] ?(\d\d?)(?: ?[日일])?| ?[月월])`)
-	yearLast  = regexp.MustCompile(`\b(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})\b`)
-	dayMonth  = regexp.MustCompile(`\b(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:of |de )?(\pL{3,})\.?,?[ -](?:de )?(\d{4})\b`)
-	monthDay  = regexp.MustCompile(`(\pL{3,})\.? (?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4})\b`)
+	yearFirst = regexp.MustCompile(
+		`\b(\d{4}) ?[-/.年년] ?(\d\d?)(?: ?[-/.月월] ?(\d\d?)(?: ?[日号號일])?| ?[月월])`)
+	yearLast = regexp.MustCompile(`\b(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})\b`)
+	dayMonth = regexp.MustCompile(
+		`\b(\d\d?)(?:st|nd|rd|th|er|\.)?[ /-](?:of |de )?(\pL{3,})\.?,?[ /-](?:de )?(\d{4})\b`)
+	monthDay = regexp.MustCompile(`(\pL{3,})\.? (?:(\d\d?)(?:st|nd|rd|th)?(?:, ?| ))?(\d{4})\b`)
+	// logLine has its time after a colon, as a web server's log does.
+	logLine = regexp.MustCompile(`(/\d{4}):(\d\d:)`)
+	// yearAfterClock is how C writes a date, to which some add an offset on either side of the year.
+	yearAfterClock = regexp.MustCompile(`^(.*\pL \d\d?) (\d\d:\d\d(?::\d\d)?(?: [A-Z]+| [-+]\d+)?) (\d{4})\b`)
 
-	clock = regexp.MustCompile(`(?i)^(?:T|\D{0,8}?)(午前|午後)? ?` +
-		`(\d\d?)(?::|時)(\d\d)分?(?::(\d\d)(?:\.\d+)?)? ?([ap]\.?m\b\.?)? ?` +
-		`(?:(?:GMT|UTC)?([+-]\d\d?):?(\d\d)?|(Z|UTC|GMT|JST)\b)?`)
-	// What may not follow a date: the rest of a range, or a zone whose offset we do not know.
-	unread = regexp.MustCompile(`^\d|^ ?[-–~〜] ?\d|^ ?[A-Z]{1,3}T\b|\d{4}`)
+	// What is left beside a date must not be the rest of a range.
+	rangeBefore = regexp.MustCompile(`\d{4}|\d(?:st|nd|rd|th|[.日]| \pL{3,}\.?)? ?` + connector + ` ?(?:\pL+\.?,? )?$`)
+	rangeAfter  = regexp.MustCompile(`^\d|\d{4}|^[ ,)]*(?:\([^()]*\))? ?` + connector + ` ?(?:\pL{3,}\.? )?\d`)
+	// A mark after a small number may be its minutes.
+	raisedMinutes = regexp.MustCompile(`(?:^|\s)\d\d?[` + raised + `]{2}`)
+
+	errNoDate = errors.New("it holds no date with a year")
+	errNoDay  = errors.New("there is no such day")
+	errOrder  = errors.New("it is ambiguous whether the day or the month comes first; set locale")
 )
 
 // monthNames holds English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -69,77 +81,135 @@ func integer(text string) int {
 
 // Date reads the one date in text and returns it in ISO 8601, as precisely as
 // it was written: a month, a day, or a time with or without its offset.
-func Date(text string, locale Locale) (string, bool) {
+func Date(text string, c Context) (string, error) {
 	if len(text) > maxLength {
-		return "", false
+		return "", errTooLong
 	}
-	text = era.ReplaceAllStringFunc(norm.NFKC.String(text), func(written string) string {
+	if raisedMinutes.MatchString(text) {
+		return "", errClock
+	}
+	text = inCommonForm(text)
+	date, before, after, err := findDate(text, c)
+	if err != nil {
+		return "", err
+	}
+	// The mark keeps what stood on either side of the date apart.
+	rest := before + dateMark + after
+	clock, err := findClock(rest)
+	if err != nil {
+		return "", err
+	}
+	var zone *time.Location
+	if clock != nil {
+		if zone, rest, err = cutClock(rest, clock); err != nil {
+			return "", err
+		}
+	}
+	before, after, _ = strings.Cut(rest, dateMark)
+	switch {
+	case rangeBefore.MatchString(before) || rangeAfter.MatchString(after) || timeLike.MatchString(rest):
+		return "", errRange
+	case !date.hasDay && (clock != nil || hasDigit(before)):
+		return "", errNoDate
+	}
+	return date.format(clock, zone), nil
+}
+
+const dateMark = "\x00"
+
+func inCommonForm(text string) string {
+	text = anyRaised.ReplaceAllString(plain(strings.ReplaceAll(text, dateMark, "")), "")
+	text = era.ReplaceAllStringFunc(text, func(written string) string {
 		match := era.FindStringSubmatch(written)
 		return strconv.Itoa(eraBefore[match[1]]+max(integer(match[2]), 1)) + "年"
 	})
-	year, month, day, found := findDate(text, locale)
-	if found == "" {
-		return "", false
-	}
-	before, after, _ := strings.Cut(text, found)
-	date := time.Date(year, time.Month(month), max(integer(day), 1), 0, 0, 0, 0, time.UTC)
-	written, after, ok := readClock(after)
-	exists := int(date.Month()) == month && (day == "" || integer(day) != 0)
-	if !ok || !exists || unread.MatchString(after) || endsInRange.MatchString(before) {
-		return "", false
-	}
-	if day == "" {
-		return date.Format("2006-01"), !strings.ContainsAny(before, "0123456789")
-	}
-	return date.Format(time.DateOnly) + written, true
+	text = logLine.ReplaceAllString(text, "$1 $2")
+	return yearAfterClock.ReplaceAllString(text, "$1 $3 $2")
 }
 
-var endsInRange = regexp.MustCompile(`\d\.? ?[-–~〜] ?$|\d{4}`)
+// cutClock takes a clock and its zone out of a text.
+func cutClock(text string, c *clock) (zone *time.Location, rest string, err error) {
+	zone, before, after, err := findZone(text[:c.start], text[c.end:], c)
+	if err != nil {
+		return nil, "", err
+	}
+	lead := before[strings.LastIndex(before, dateMark)+1:]
+	tail, _, _ := strings.Cut(after, dateMark)
+	if rangeBefore.MatchString(lead) || rangeAfter.MatchString(tail) {
+		return nil, "", errRange
+	}
+	return zone, before + " " + after, nil
+}
 
-func findDate(text string, locale Locale) (year, month int, day, found string) {
+// day is a day, or the first of a month that is written without one.
+type day struct {
+	time.Time
+	hasDay bool
+}
+
+func (d day) format(c *clock, zone *time.Location) string {
+	if !d.hasDay {
+		return d.Format("2006-01")
+	}
+	if c == nil {
+		return d.Format(time.DateOnly)
+	}
+	written := c.on(d.Time, time.UTC).Format("2006-01-02T15:04:05")
+	if c.fraction != "" {
+		written += "." + c.fraction
+	}
+	switch zone {
+	case nil:
+		return written
+	case time.UTC:
+		return written + "Z"
+	}
+	return written + c.on(d.Time, zone).Format("-07:00")
+}
+
+func findDate(text string, c Context) (date day, before, after string, err error) {
+	year, month, written, found, err := findParts(text, c)
+	if err != nil {
+		return date, "", "", err
+	}
+	date.Time = time.Date(year, time.Month(month), max(integer(written), 1), 0, 0, 0, 0, time.UTC)
+	date.hasDay = written != ""
+	// A later year is of another calendar, such as the Buddhist.
+	const latestYear = 2399
+	if int(date.Month()) != month || date.hasDay && integer(written) == 0 || year > latestYear && year != 9999 {
+		return date, "", "", errNoDay
+	}
+	before, after, _ = strings.Cut(text, found)
+	return date, before, after, nil
+}
+
+func findParts(text string, c Context) (year, month int, day, found string, err error) {
 	if m := yearFirst.FindStringSubmatch(text); m != nil {
-		return integer(m[1]), integer(m[2]), m[3], m[0]
+		return integer(m[1]), integer(m[2]), m[3], m[0], nil
 	}
 	if m := yearLast.FindStringSubmatch(text); m != nil {
 		first, second := integer(m[1]), integer(m[2])
 		switch {
-		case first > 12 || first == second || second <= 12 && locale.order == dayFirst:
-			return integer(m[3]), second, m[1], m[0]
-		case second > 12 || locale.order == monthFirst:
-			return integer(m[3]), first, m[2], m[0]
+		case first > 12 || first == second || second <= 12 && c.dateOrder() == dayFirst:
+			return integer(m[3]), second, m[1], m[0], nil
+		case second > 12 || c.dateOrder() == monthFirst:
+			return integer(m[3]), first, m[2], m[0], nil
 		}
-		return 0, 0, "", ""
+		return 0, 0, "", "", errOrder
 	}
 	if m := dayMonth.FindStringSubmatch(text); m != nil && monthOf(m[2]) > 0 {
-		return integer(m[3]), monthOf(m[2]), m[1], m[0]
+		return integer(m[3]), monthOf(m[2]), m[1], m[0], nil
 	}
 	if m := monthDay.FindStringSubmatch(text); m != nil && monthOf(m[1]) > 0 {
-		return integer(m[3]), monthOf(m[1]), m[2], m[0]
+		return integer(m[3]), monthOf(m[1]), m[2], m[0], nil
 	}
-	return 0, 0, "", ""
+	return 0, 0, "", "", errNoDate
 }
 
-// readClock reads a time of day from the start of text, if there is one.
-func readClock(text string) (written, rest string, ok bool) {
-	m := clock.FindStringSubmatch(text)
-	if m == nil {
-		return "", text, true
+// dateOrder does not believe a page that puts the month first, as templates all over the world declare en-US.
+func (c Context) dateOrder() dateOrder {
+	if order := c.likelyLocale().order; c.Locale.tag != "" || order == dayFirst {
+		return order
 	}
-	hour, minute, second := integer(m[2]), integer(m[3]), integer(m[4])
-	if half := strings.ToLower(m[1] + m[5]); half != "" && hour <= 12 {
-		if hour %= 12; half == "午後" || half[0] == 'p' {
-			hour += 12
-		}
-	}
-	at := time.Date(2000, 1, 1, hour, minute, second, 0, time.UTC)
-	written = at.Format("T15:04:05")
-	switch zone := strings.ToUpper(m[8]); {
-	case m[6] != "":
-		written += m[6][:1] + time.Date(2000, 1, 1, integer(m[6][1:]), integer(m[7]), 0, 0, time.UTC).Format("15:04")
-	case zone == "JST":
-		written += "+09:00"
-	case zone != "":
-		written += "Z"
-	}
-	return written, text[len(m[0]):], hour < 24 && minute < 60 && second < 60
+	return unknownOrder
 }

@@ -3,6 +3,7 @@
 package value
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,9 +16,10 @@ import (
 // Locale is how a site writes numbers and dates. The zero value knows nothing,
 // and so refuses what only a locale could settle.
 type Locale struct {
-	tag          string
-	decimalComma bool
-	order        dateOrder
+	tag, language string
+	hasRegion     bool
+	decimalComma  bool
+	order         dateOrder
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -26,9 +28,11 @@ func (l *Locale) UnmarshalText(text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%q is not a locale; write it like en-US, de-DE or ja-JP", text)
 	}
-	*l = Locale{tag: tag.String(), order: dayFirst}
+	base, _ := tag.Base()
+	region, confidence := tag.Region()
+	*l = Locale{tag: tag.String(), language: base.String(), hasRegion: confidence == language.Exact, order: dayFirst}
 	l.decimalComma = strings.Contains(message.NewPrinter(tag).Sprint(number.Decimal(1.5)), ",")
-	switch region, _ := tag.Region(); {
+	switch {
 	case slices.Contains([]string{"US", "PH"}, region.String()):
 		l.order = monthFirst
 	case slices.Contains([]string{"JP", "CN", "TW", "KR", "HU", "CA"}, region.String()):
@@ -42,3 +46,27 @@ func (l Locale) MarshalText() ([]byte, error) { return []byte(l.tag), nil }
 
 // Tag returns the BCP 47 tag, or "" if there is none.
 func (l Locale) Tag() string { return l.tag }
+
+// Context is what is known of a text besides itself.
+type Context struct {
+	// Locale is the job's, which is the rule.
+	Locale Locale
+	// Lang, if set, returns the language that the page declares, which only settles a doubt.
+	Lang func() Locale
+	// Around is the text that a regex took it from, which may name the currency.
+	Around string
+	// HasCents means that the markup calls its raised digits so.
+	HasCents bool
+}
+
+// likelyLocale returns the job's locale, or else the page's.
+func (c Context) likelyLocale() Locale {
+	if c.Locale.tag != "" || c.Lang == nil {
+		return c.Locale
+	}
+	return c.Lang()
+}
+
+const maxLength = 200
+
+var errTooLong = errors.New("it is too long to be one value; pick that with regex")

@@ -1,0 +1,118 @@
+package dom
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"thresh/collect/value"
+)
+
+const (
+	digits = "0123456789"
+	// longestSmall is the most that a mark or an exponent has.
+	longestSmall = 64
+)
+
+var (
+	// beforeCents is a price up to its decimal mark. After four digits, that is more likely the full stop after a year.
+	beforeCents = regexp.MustCompile(`(?:(?:^|\D)\d{1,3}|\p{Sc} ?\d+)[.,]$`)
+	beforeMark  = regexp.MustCompile(`\d[.,]?$`)
+	noteClass   = regexp.MustCompile(`(?i)note|ref|cite|legal`)
+	subscripts  = strings.NewReplacer(
+		"0", "₀", "1", "₁", "2", "₂", "3", "₃", "4", "₄", "5", "₅", "6", "₆", "7", "₇", "8", "₈", "9", "₉")
+)
+
+// shortText is the text of a sup or a sub, as written.
+func shortText(n *html.Node) string {
+	var text []byte
+	for child := range n.Descendants() {
+		if len(text) > longestSmall {
+			break
+		}
+		if child.Type == html.TextNode && !Hidden(child.Parent) {
+			text = append(text, child.Data...)
+		}
+	}
+	return Fold(string(text))
+}
+
+func endsInDigit(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return unicode.IsDigit(last)
+}
+
+// smallText returns the text of a sup or a sub in a form that cannot join the number beside it, if it would.
+func smallText(n *html.Node, before string, afterGap bool) (text string, changed bool) {
+	before = before[max(len(before)-16, 0):]
+	follows := !afterGap && beforeMark.MatchString(before)
+	precedes := n.NextSibling != nil && strings.IndexAny(firstText(n.NextSibling), digits) == 0
+	if !follows && !precedes {
+		return "", false
+	}
+	text = shortText(n)
+	if len(text) > longestSmall {
+		return "", false
+	}
+	isCents := len(text) == 2 && strings.Trim(text, digits) == "" && beforeCents.MatchString(before)
+	if isCents && !isFootnote(n, before) || !strings.ContainsAny(text, digits) || strings.IndexAny(text, ".,[(") == 0 {
+		return "", false
+	}
+	if n.DataAtom == atom.Sub {
+		return subscripts.Replace(text), true
+	}
+	if raised, isDigits := value.Raise(text); isDigits {
+		return raised, true
+	}
+	return "^(" + text + ")", true
+}
+
+func firstText(n *html.Node) string {
+	for n.FirstChild != nil && !StandsApart(n) {
+		n = n.FirstChild
+	}
+	if n.Type != html.TextNode {
+		return ""
+	}
+	return n.Data
+}
+
+// isFootnote reports whether a sup is a link, or is marked as a note in another way.
+func isFootnote(n *html.Node, before string) bool {
+	class, _ := Attr(n, "class")
+	if noteClass.MatchString(class) || strings.HasPrefix(shortText(n), "[") {
+		return true
+	}
+	isAloneInLink := n.Parent != nil && n.Parent.DataAtom == atom.A && n.PrevSibling == nil && before != ""
+	return isAloneInLink || n.FirstChild != nil && n.FirstChild.DataAtom == atom.A
+}
+
+// RaiseDigits rewrites each sup and sub below a node as Text writes it. Links within them stay.
+func RaiseDigits(root *html.Node) {
+	before := ""
+	for n := range root.Descendants() {
+		switch {
+		case n.Type == html.TextNode && n.Data != "":
+			before = n.Data
+		case StandsApart(n):
+			before = ""
+		case n.DataAtom == atom.Sup || n.DataAtom == atom.Sub:
+			if text, changed := smallText(n, before, false); changed {
+				setText(n, text)
+			}
+		}
+	}
+}
+
+// setText puts a text in the first of the nodes that have any, and empties the others.
+func setText(n *html.Node, text string) {
+	for child := range n.Descendants() {
+		if child.Type == html.TextNode && strings.TrimSpace(child.Data) != "" {
+			child.Data, text = text, ""
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package value
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+)
+
+const (
+	meridiem = `[ap]\.? ?m\b\.?`
+	// partBefore and partAfter name the part of the day that an hour is in.
+	partBefore = `午前|午後|午后|上午|下午|早上|早晨|清晨|凌晨|中午|傍晚|晚上|晚间|晚間|夜里|夜裡|夜間|深夜|半夜|夕方|早朝|未明|` +
+		`正午|[朝昼夜晩晚]|오전|오후|새벽|아침|낮|저녁|밤|\b[ap]m\b`
+	partAfter = meridiem + `|(?:in the|this) (?:morning|afternoon|evening)|at night|noon|midnight|` +
+		`de la (?:mañana|tarde|noche|madrugada)|da (?:manhã|tarde|noite)|du (?:matin|soir)|de l'après-midi|` +
+		`del (?:mattino|pomeriggio)|di sera|morgens|vormittags|nachmittags|abends|nachts|утра|дня|вечера|ночи`
+)
+
+var (
+	// A clock has hours, minutes, seconds and their fraction, between the two kinds of part.
+	clocks = []*regexp.Regexp{
+		clockOf(`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?: ?(?:uhr|uur|hrs?|hs|h)\b)?`),
+		clockOf(`(\d\d?) ?[時时点點시](?: ?(\d\d?|半|반) ?[分분]?(?: ?(\d\d?) ?[秒초])?)?()`),
+		clockOf(`(\d\d?) ?[hu](?: ?(\d\d))?\b()()`),
+		clockOf(`(\d\d?)(?:\.(\d\d))?()() ?(?:uhr|uur|o'clock)\b`),
+		regexp.MustCompile(`(?i)()(?:^|[^\d.:/])(\d\d?)(?:\.(\d\d))?()() ?(` + partAfter + `)`),
+		regexp.MustCompile(`(?i)()\b(?:kl\.?|klo|ore|alle|at|um|om) (\d\d?)\.(\d\d)\b()()()`),
+		regexp.MustCompile(`(?i)()()()()()(\bnoon\b|正午)`),
+	}
+	// timeLike is left over from a range of times, or is a time that is not understood.
+	timeLike = regexp.MustCompile(`(?i)\d[:.]\d\d|\d ?(?:[時时点點시]|` + meridiem + `)|\b(?:midnight|noon)\b|` +
+		`午[前後后]|[上下]午|[晚早]上|오[전후]`)
+
+	// morning, daytime and evening say which hours of the clock a part of the day has. The others are afternoon.
+	morning = regexp.MustCompile(`^(a\.? ?m|午前|上午|早|清晨|凌晨|未明|朝|오전|새벽|아침)|morning|mañana|madrugada|manhã|` +
+		`mat+in|morgens|vormittags|утра`)
+	daytime = regexp.MustCompile(`^(中午|正午|昼|낮|noon|дня)`)
+	night   = regexp.MustCompile(`[夜晩晚밤]|night|noche|noite|nachts|ночи`)
+
+	errClock = errors.New("its time of day is ambiguous or does not exist")
+)
+
+func clockOf(time string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:(` + partBefore + `) ?|^|\D)` + time + `(?: ?(` + partAfter + `))?`)
+}
+
+// clock is a time of day, and where it stands in a text.
+type clock struct {
+	hour, minute, second int
+	fraction             string
+	hasSeconds           bool
+	start, end           int
+}
+
+// findClock returns the first time of day in a text, or nil.
+func findClock(text string) (*clock, error) {
+	for _, pattern := range clocks {
+		at := pattern.FindStringSubmatchIndex(text)
+		if at == nil {
+			continue
+		}
+		group := func(n int) string { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
+		c := &clock{hour: integer(group(2)), minute: integer(group(3)), second: integer(group(4)), end: at[1]}
+		c.fraction = strings.TrimRight(group(5), "0")
+		c.hasSeconds = group(4) != ""
+		c.start = at[4]
+		if group(1) != "" {
+			c.start = at[2]
+		}
+		if group(2) == "" {
+			c.hour = 12
+		}
+		if group(3) == "半" || group(3) == "반" {
+			c.minute = 30
+		}
+		exists := c.applyPart(strings.ToLower(group(1)+group(6))) && c.hour < 24 && c.minute < 60 && c.second < 60
+		if !exists || strings.HasPrefix(text[c.end:], "間") || strings.IndexFunc(text[c.end:], isDigit) == 0 {
+			return nil, errClock
+		}
+		return c, nil
+	}
+	return nil, nil
+}
+
+// applyPart counts the hour from midnight. It reports false where the part of the day leaves the hour or the day open.
+func (c *clock) applyPart(part string) bool {
+	switch {
+	case part == "":
+	case morning.MatchString(part):
+		if c.hour == 12 {
+			c.hour = 0
+		}
+		return c.hour < 12
+	case c.hour > 12:
+	case daytime.MatchString(part):
+		if c.hour < 6 {
+			c.hour += 12
+		}
+	case night.MatchString(part) && (c.hour < 5 || c.hour == 12):
+		return false // the small hours of a night belong to the next day
+	default:
+		c.hour = c.hour%12 + 12
+	}
+	return true
+}
+
+func (c *clock) on(day time.Time, zone *time.Location) time.Time {
+	return time.Date(day.Year(), day.Month(), day.Day(), c.hour, c.minute, c.second, 0, zone)
+}
