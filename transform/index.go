@@ -194,7 +194,7 @@ func (x *index) todo() (all []int32, witness *item) {
 	untried = append(untried, slices.Concat(expiredEarlier, expired)...)
 	slices.SortStableFunc(tried, func(a, b int32) int { return x.failedBefore[a].Time.Compare(x.failedBefore[b].Time) })
 	// A short run would wait too long for its witness, unless there are failures to judge.
-	const shortRun = 16
+	const shortRun = 10
 	if len(untried) >= shortRun || len(tried) > 0 {
 		witness = x.chooseWitness(untried)
 	}

@@ -88,8 +88,8 @@ func TestAFewNewInputsAreJudgedByTheStepsEarlierResults(t *testing.T) {
 
 func TestAFailureAtTheEndDoesNotExcuseEarlierOnes(t *testing.T) {
 	p := parallel(t)
-	api := serve(t, failing(503, func(x *exchange) bool { return x.holds("00002") || x.holds("00010") }))
-	p.items(10, nil)
+	api := serve(t, failing(503, func(x *exchange) bool { return x.holds("00002") || x.holds("00009") }))
+	p.items(9, nil)
 	p.steps(step(api, "retries: 0", "concurrency: 1"))
 	p.transform(75)
 	p.transform(75)
