@@ -49,7 +49,7 @@ func (p *Parser) parsePlain(source string) *html.Node {
 	p.nodes, p.attributes = p.nodes[:0], p.attributes[:0]
 	b.markup()
 	// Only if that was the real <body>, and not text in a comment or script, does the space land within it.
-	root, err := html.Parse(strings.NewReader(source[:b.at] + " " + sentinel))
+	root, err := Parse(source[:b.at] + " " + sentinel)
 	if err != nil || root.LastChild.LastChild == nil {
 		return nil
 	}

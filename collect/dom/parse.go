@@ -1,12 +1,7 @@
 // Package dom parses HTML and reads it as a person would see it.
 package dom
 
-import (
-	"errors"
-	"strings"
-
-	"golang.org/x/net/html"
-)
+import "golang.org/x/net/html"
 
 // Parser parses pages one after another, reusing its memory: a tree is good
 // only until the next Parse. The zero value is ready to use.
@@ -24,11 +19,7 @@ func (p *Parser) Parse(source string) (*html.Node, error) {
 	if root := p.parsePlain(source); root != nil {
 		return root, nil
 	}
-	root, err := html.Parse(strings.NewReader(source))
-	if err != nil {
-		return nil, errors.New("the page's elements are nested over 512 deep")
-	}
-	return root, nil
+	return Parse(source)
 }
 
 // grow makes room for n more in a slab whose elements must not move.
