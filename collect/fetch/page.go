@@ -6,12 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding"
 
 	"thresh/collect/extract"
 )
@@ -164,38 +159,6 @@ func CheckType(contentType string) error {
 		return nil
 	}
 	return Errorf(NotPage, "it is %.60s, not a page", kind)
-}
-
-var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset`)
-
-// Decode returns one view in UTF-8, and the encoding that the page came in (nil for UTF-8).
-func (p *Page) Decode(view []byte, override encoding.Encoding) ([]byte, encoding.Encoding) {
-	if p.RenderedFrom != "" {
-		return view, unlessUnicode(charset.Lookup(p.RenderedFrom))
-	}
-	found, name, certain := charset.DetermineEncoding(view, p.ContentType)
-	if !certain && name == "windows-1252" {
-		// That is the answer where the first 1,024 bytes say nothing. Browsers look further.
-		if utf8.Valid(view) {
-			name = "utf-8"
-		} else if at := metaCharset.FindIndex(view); at != nil {
-			found, name, _ = charset.DetermineEncoding(view[at[0]:], "")
-		}
-	}
-	if override != nil {
-		found, name = override, ""
-	}
-	if name != "utf-8" || !utf8.Valid(view) {
-		view, _ = found.NewDecoder().Bytes(view) // what cannot be decoded becomes U+FFFD
-	}
-	return bytes.TrimPrefix(view, []byte("\ufeff")), unlessUnicode(found, name)
-}
-
-func unlessUnicode(found encoding.Encoding, name string) encoding.Encoding {
-	if strings.HasPrefix(name, "utf-") {
-		return nil
-	}
-	return found
 }
 
 // IsPlainText reports whether the page is text that is neither HTML nor JSON.

@@ -80,7 +80,7 @@ func mayRefresh(body []byte) bool {
 
 // metaRefreshes relies on the tokenizer taking the content of noscript, like that of script, for text.
 func (p *Page) metaRefreshes() (orders []refresh) {
-	text, charset := p.Decode(p.Views[0], nil)
+	text, charset, _ := p.Decode(p.Views[0], nil) // garbled text leaves the markup readable
 	base := urls.NewBase(p.URL, charset)
 	hasBase, templates := false, 0
 	tokenizer := html.NewTokenizer(bytes.NewReader(text))

@@ -34,7 +34,10 @@ type Reader struct {
 
 // Parse returns one view of a page, which is good until the reader's next.
 func (r *Reader) Parse(page *fetch.Page, view []byte) (*extract.Page, error) {
-	text, charset := page.Decode(view, r.Charset)
+	text, charset, err := page.Decode(view, r.Charset)
+	if err != nil {
+		return nil, err
+	}
 	source := extract.Source{URL: page.URL, Text: text, Charset: charset, XHR: page.XHR, Locale: r.Locale}
 	return extract.Parse(&r.parser, source)
 }
