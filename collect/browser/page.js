@@ -45,6 +45,49 @@
     };
     return { root: copy(document.documentElement), originals };
   }
+
+  // A control's live state is not in its markup, so it is written into a copy. A password's never is.
+  const CONTROLS = 'input, textarea, select';
+  // A button that shows a password changes the field's type, but not its names.
+  const isSecret = input => input.type === 'password'
+    || input.type === 'text' && /passw|pwd|one-time-code/i.test(`${input.name} ${input.id} ${input.autocomplete}`);
+  const isTicked = input => input.type === 'checkbox' || input.type === 'radio';
+  function isChanged(control) {
+    if (control instanceof HTMLTextAreaElement) return control.value !== control.defaultValue;
+    if (control instanceof HTMLSelectElement) {
+      const options = [...control.options];
+      const isFirstByDefault = control.type === 'select-one' && control.selectedIndex === 0
+        && !options.some(option => option.defaultSelected);
+      return !isFirstByDefault && options.some(option => option.selected !== option.defaultSelected);
+    }
+    if (!(control instanceof HTMLInputElement) || control.type === 'file') return false;
+    if (isSecret(control)) return control.defaultValue !== ''; // frameworks mirror what is typed there
+    return isTicked(control) ? control.checked !== control.defaultChecked : control.value !== control.defaultValue;
+  }
+  function writeState(control, clone) {
+    if (!isChanged(control)) return;
+    if (control instanceof HTMLTextAreaElement) clone.textContent = control.value;
+    else if (control instanceof HTMLSelectElement) {
+      const copies = clone.querySelectorAll('option');
+      control.querySelectorAll('option').forEach((o, i) => copies[i]?.toggleAttribute('selected', o.selected));
+    } else if (isSecret(control)) clone.removeAttribute('value');
+    else if (isTicked(control)) clone.toggleAttribute('checked', control.checked);
+    else clone.setAttribute('value', control.value);
+  }
+  // asSeen returns the document's root, or a copy if its markup does not say all that a reader sees.
+  function asSeen() {
+    if (usesShadow()) {
+      const { root, originals } = flatten();
+      for (const clone of root.querySelectorAll(CONTROLS)) writeState(originals.get(clone), clone);
+      return root;
+    }
+    const controls = [...document.querySelectorAll(CONTROLS)];
+    if (!controls.some(isChanged)) return document.documentElement;
+    const root = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
+    root.querySelectorAll(CONTROLS).forEach((clone, i) => writeState(controls[i], clone));
+    return root;
+  }
+
   function findAll(selector) {
     const found = [...document.querySelectorAll(selector)];
     if (found.length || !usesShadow()) return found;
@@ -113,7 +156,7 @@
   function snapshot(limit) {
     let text;
     if (/json|text\/plain/.test(document.contentType)) text = document.querySelector('pre')?.textContent ?? '';
-    else text = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + (usesShadow() ? flatten().root : document.documentElement).outerHTML;
+    else text = (document.compatMode === 'CSS1Compat' ? '<!doctype html>' : '') + asSeen().outerHTML;
     const tooLarge = text.length > limit;
     return {
       url: location.href,
