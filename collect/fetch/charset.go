@@ -162,7 +162,20 @@ func isUTF8(view []byte, declared label) bool {
 	if strings.HasPrefix(string(declared), "utf-16") {
 		return false
 	}
-	sequences, strays := 0, 0
+	sequences, strays := countUTF8(view)
+	if sequences == 0 || sequences < strays {
+		return false
+	}
+	if declared == labelUTF8 || declared.table() != nil {
+		return true
+	}
+	// A few characters of two bytes each can have the form by chance.
+	const beyondChance = 6
+	return sequences >= beyondChance*(strays+1) || strays == 0 && bytes.Contains(declared.decode(view), replacement)
+}
+
+// countUTF8 counts the characters beyond ASCII that bytes would make in UTF-8, and the bytes that would make none.
+func countUTF8(view []byte) (sequences, strays int) {
 	for at := 0; at < len(view); at++ {
 		if view[at] < utf8.RuneSelf {
 			continue
@@ -174,13 +187,5 @@ func isUTF8(view []byte, declared label) bool {
 			strays++
 		}
 	}
-	if sequences == 0 || sequences < strays {
-		return false
-	}
-	if declared == labelUTF8 || declared.table() != nil {
-		return true
-	}
-	// A few characters of two bytes each can have the form by chance.
-	const beyondChance = 6
-	return sequences >= beyondChance*(strays+1) || strays == 0 && bytes.Contains(declared.decode(view), replacement)
+	return sequences, strays
 }

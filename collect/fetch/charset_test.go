@@ -113,6 +113,23 @@ func TestRenderedUTF8IsRestored(t *testing.T) {
 	}
 }
 
+func TestRenderedInAnEastAsianEncoding(t *testing.T) {
+	for _, sample := range samples {
+		read := label(sample.charset)
+		if read.table() != nil {
+			continue
+		}
+		page := Page{RenderedFrom: sample.charset}
+		if got, err := decoded(page, sample.text); err != nil || got != sample.text {
+			t.Errorf("%s, rightly read: got %q, %v", read, got, err)
+		}
+		misread := string(read.decode([]byte(strings.Repeat(sample.text, 2))))
+		if got, err := decoded(page, misread); err == nil {
+			t.Errorf("UTF-8 read as %s: got %q", read, got)
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add("<?xml version='1.0' encoding='EUC-JP'?>\xc6\xfc", "")
 	f.Add("dÃ©jÃ&nbsp;", "latin1")

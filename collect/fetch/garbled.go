@@ -105,11 +105,23 @@ func decodeRendered(view []byte, from label) ([]byte, encoding.Encoding, error) 
 			return restored, nil, nil
 		}
 	}
-	if damageTo(view, from).isSevere() {
+	if damageTo(view, from).isSevere() || wasUTF8(view, from) {
 		const advice = "set charset to its encoding, with render: http"
 		return view, nil, fmt.Errorf("the page's text is garbled when read as %s; %s", from, advice)
 	}
 	return view, from.forQueries(), nil
+}
+
+// wasUTF8 reports whether UTF-8 was read as an East Asian encoding, which loses bytes and cannot be undone.
+func wasUTF8(view []byte, from label) bool {
+	found := from.forQueries()
+	if found == nil || from.table() != nil {
+		return false
+	}
+	const beyondChance = 8
+	original, _ := found.NewEncoder().Bytes(view)
+	sequences, strays := countUTF8(original)
+	return sequences >= beyondChance && 2*sequences >= 3*strays
 }
 
 // restoreUTF8 undoes the reading of UTF-8 a byte at a time, if that explains most of what the table
