@@ -23,12 +23,20 @@
   };
   window.clearTimeout = id => { timers.delete(id); cancel(id); };
 
+  // A button that shows a password changes its field's type.
+  const werePasswords = new WeakSet();
+  const notePasswords = changes => changes.forEach(c => /^password$/i.test(c.oldValue) && werePasswords.add(c.target));
+  const types = new MutationObserver(notePasswords);
+  const watchTypes = root => types.observe(root, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
+  watchTypes(document);
+
   // Shadow roots are flattened into the document as a reader sees them, closed ones too.
   const roots = new WeakMap(), attachShadow = Element.prototype.attachShadow;
   let hasShadow = false;
   Element.prototype.attachShadow = function (options) {
     const root = attachShadow.call(this, options);
     roots.set(this, root);
+    watchTypes(root);
     hasShadow = true;
     return root;
   };
@@ -48,8 +56,7 @@
 
   // A control's live state is not in its markup, so it is written into a copy. A password's never is.
   const CONTROLS = 'input, textarea, select';
-  // A button that shows a password changes the field's type, but not its names.
-  const isSecret = input => input.type === 'password'
+  const isSecret = input => input.type === 'password' || werePasswords.has(input)
     || input.type === 'text' && /passw|pwd|one-time-code/i.test(`${input.name} ${input.id} ${input.autocomplete}`);
   const isTicked = input => input.type === 'checkbox' || input.type === 'radio';
   function isChanged(control) {
@@ -76,6 +83,7 @@
   }
   // asSeen returns the document's root, or a copy if its markup does not say all that a reader sees.
   function asSeen() {
+    notePasswords(types.takeRecords());
     if (usesShadow()) {
       const { root, originals } = flatten();
       for (const clone of root.querySelectorAll(CONTROLS)) writeState(originals.get(clone), clone);
