@@ -20,6 +20,7 @@ func numbered(format string, count int) string {
 
 func TestCopiesAreBounded(t *testing.T) {
 	unclosed, paragraphs := numbered("<b id=%d>", 400), strings.Repeat("<p>x", 40_000)
+	unended := numbered("<b id=%d><table></b></table>", 200)
 	for name, c := range map[string]struct {
 		source string
 		want   error
@@ -28,7 +29,7 @@ func TestCopiesAreBounded(t *testing.T) {
 		"before the body": {"<p>" + unclosed + paragraphs + "<body>", ErrUnclosed},
 		"list items":      {"<li>" + unclosed + strings.Repeat("<li>x", 30_000), ErrUnclosed},
 		"attributes":      {"<p><b" + numbered(" a%d", 5000) + ">" + paragraphs, ErrUnclosed},
-		"ignored ends":    {"<div>" + numbered("<b id=%d><table></b></table>", 200) + "</div>" + paragraphs, ErrUnclosed},
+		"ignored ends":    {"<div>" + unended + "</div>" + paragraphs, ErrUnclosed},
 		"further bodies":  {"<body" + numbered(" a%d", 5000) + ">" + strings.Repeat("<body x>", 5000), ErrUnclosed},
 		"a few unclosed":  {"<p><font size=2><b>" + paragraphs, nil},
 		"one in each row": {"<table>" + numbered("<tr><td><font id=%d>x", 40_000), nil},

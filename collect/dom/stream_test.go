@@ -34,7 +34,7 @@ func TestStreamGivesItsContent(t *testing.T) {
 			`<script>$RC("B:0","S:1");$RR("B:1","S:0",[])</script>`, "a b"},
 		"without scripts": {first + segment("S:4", "b") +
 			`<template data-rci data-bid="B:0" data-sid="S:4"></template>`, "b"},
-		"hole":            {first + segment("S:0", `a <template id="P:1"></template> c`) + segment("S:1", "b"), "a b c"},
+		"hole":            {first + segment("S:0", `a<template id="P:1"></template>c`) + segment("S:1", "b"), "abc"},
 		"nested fallback": {pending("B:0", "<!--$-->x<!--/$-->"+pending("B:1", "y")+"z") + segment("S:0", "b"), "b"},
 		"rows": {"<table><tbody>" + pending("B:0", "<tr><td>Loading</td></tr>") + "</table>z" +
 			`<table hidden><tbody id="S:0"><tr><td>a</td></tr></tbody></table>`, "a z"},
@@ -123,7 +123,7 @@ func FuzzCompleteStream(f *testing.F) {
 			return
 		}
 		for n := range root.Descendants() {
-			if n.NextSibling == nil && n.Parent.LastChild != n || n.NextSibling != nil && n.NextSibling.PrevSibling != n {
+			if next := n.NextSibling; next == nil && n.Parent.LastChild != n || next != nil && next.PrevSibling != n {
 				t.Fatalf("the tree of %q is broken", source)
 			}
 		}
