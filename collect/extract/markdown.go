@@ -1,10 +1,12 @@
 package extract
 
 import (
+	"bytes"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
@@ -26,11 +28,17 @@ func asDocument(n *html.Node) *html.Node {
 	return document
 }
 
-var markdown = converter.NewConverter(converter.WithPlugins(
-	base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
-	table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithHeaderPromotion(true),
-		table.WithPresentationTables(true), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
-))
+var markdown = newConverter()
+
+func newConverter() *converter.Converter {
+	c := converter.NewConverter(converter.WithPlugins(
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
+		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithHeaderPromotion(true),
+			table.WithPresentationTables(true), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
+	))
+	c.Register.Renderer(renderQuote, converter.PriorityEarly)
+	return c
+}
 
 var blockInCell = []atom.Atom{
 	atom.Table, atom.Tbody, atom.Thead, atom.Tfoot, atom.Tr, atom.Td, atom.Th,
@@ -38,30 +46,79 @@ var blockInCell = []atom.Atom{
 	atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6,
 }
 
+// markdown converts n. If that would take too much work, the page fails.
 func (p *Page) markdown(n *html.Node) string {
-	document := asDocument(n)
+	if p.err != nil {
+		return ""
+	}
+	document := asDocument(withFallbackImages(n))
+	if !p.spend(conversionSteps(document), errMarkdownWork) {
+		return ""
+	}
 	dom.RaiseDigits(document)
 	p.prepare(document, false)
+	if p.err != nil {
+		return ""
+	}
 	text, _ := markdown.ConvertNode(document)
 	return string(text)
 }
 
-// prepare makes links absolute, drops inline images, which only cost tokens, and
-// flattens what the converter would give up a whole table for, running its cells together.
+// prepare makes code plain, gives images and links their real addresses, and flattens
+// what the converter would give up a whole table for, running its cells together.
 func (p *Page) prepare(n *html.Node, inCell bool) {
-	if inCell && slices.Contains(blockInCell, n.DataAtom) {
+	switch {
+	case isCodeBlock(n):
+		plainCode(n)
+	case inCell && slices.Contains(blockInCell, n.DataAtom):
 		n.DataAtom, n.Data = atom.Div, "div"
+	case n.DataAtom == atom.Img:
+		setAttr(n, "src", imageAddress(n))
 	}
+	p.prepareAttributes(n)
+	inCell = inCell || n.DataAtom == atom.Td || n.DataAtom == atom.Th || n.DataAtom == atom.Caption
+	for child := n.FirstChild; child != nil && p.err == nil; child = child.NextSibling {
+		p.prepare(child, inCell)
+	}
+	if n.DataAtom == atom.Table {
+		p.spend(tableSteps(n), errTableWork)
+	}
+}
+
+var dataURI = regexp.MustCompile(`(?i)^\s*data:\S`)
+
+// prepareAttributes makes addresses absolute, and drops inline data, which only costs tokens.
+func (p *Page) prepareAttributes(n *html.Node) {
 	n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool {
-		// The converter allocates every cell that a span claims.
-		return strings.HasPrefix(a.Val, "data:") || (a.Key == "colspan" || a.Key == "rowspan") && len(a.Val) > 2
+		switch a.Key {
+		case "colspan", "rowspan":
+			return len(a.Val) > 2 // the converter allocates every cell that a span claims
+		case "src":
+			return a.Val == "" || dataURI.MatchString(a.Val)
+		case "href", "alt", "title":
+			return dataURI.MatchString(a.Val)
+		}
+		return false
 	})
 	for i, attribute := range n.Attr {
 		if attribute.Key == "href" || attribute.Key == "src" {
 			n.Attr[i].Val, _ = p.links().Resolve(attribute.Val)
+			p.spend(int64(len(n.Attr[i].Val)), errMarkdownWork)
 		}
 	}
-	for child := range n.ChildNodes() {
-		p.prepare(child, inCell || n.DataAtom == atom.Td || n.DataAtom == atom.Th)
+}
+
+// quoteBeingRendered is the key of the <blockquote> that renderQuote has handed on to the converter.
+type quoteBeingRendered struct{}
+
+// renderQuote keeps a block of code within its quote. The converter marks only the first of its lines.
+func renderQuote(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	if n.DataAtom != atom.Blockquote || n.Data != "blockquote" || ctx.Value(quoteBeingRendered{}) == n {
+		return converter.RenderTryNext
 	}
+	var quote bytes.Buffer
+	ctx.RenderNodes(ctx.WithValue(quoteBeingRendered{}, n), &quote, n)
+	lineBreak := marker.BytesMarkerCodeBlockNewline
+	_, _ = w.Write(bytes.ReplaceAll(quote.Bytes(), lineBreak, slices.Concat(lineBreak, []byte("> "))))
+	return converter.RenderSuccess
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -40,6 +41,10 @@ type Page struct {
 	root   match
 	base   *urls.Base
 
+	// err fails the extraction that is under way, and stepsLeft is how much more work that may take.
+	err       error
+	stepsLeft int64
+
 	misfits []Misfit
 	// lang is the language that it declares, once that is needed.
 	lang *string
@@ -58,7 +63,7 @@ type inheritance struct {
 
 // Parse reads a page as JSON if that is what it is, and otherwise as HTML.
 func Parse(parser *dom.Parser, source Source) (*Page, error) {
-	p := &Page{source: source}
+	p := &Page{source: source, stepsLeft: source.allowance()}
 	if text := bytes.TrimSpace(source.Text); len(text) > 0 && (text[0] == '{' || text[0] == '[') {
 		if !jsonl.Valid(text) {
 			return nil, fmt.Errorf("the page is JSON that is broken, or nested over %d deep", jsonl.MaxDepth)
@@ -67,8 +72,10 @@ func Parse(parser *dom.Parser, source Source) (*Page, error) {
 		return p, nil
 	}
 	var err error
-	p.root.node, err = parser.Parse(source.text())
-	return p, err
+	if p.root.node, err = parser.Parse(source.text()); err != nil {
+		return p, err
+	}
+	return p, dom.CompleteStream(p.root.node, source.text())
 }
 
 // Root returns the document, or nil if the page is JSON.
@@ -84,6 +91,11 @@ func (p *Page) Has(selector *Selector) (found bool) {
 	return found
 }
 
+// longestBase bounds what every relative link repeats.
+const longestBase = 2048
+
+var errLongBase = errors.New("the page's <base> address is over 2,048 bytes long")
+
 func (p *Page) links() *urls.Base {
 	if p.base != nil {
 		return p.base
@@ -95,7 +107,9 @@ func (p *Page) links() *urls.Base {
 			if !has || n.DataAtom != atom.Base {
 				return n.DataAtom != atom.Body
 			}
-			if address, ok := p.base.Resolve(href); ok {
+			if len(href) > longestBase {
+				p.fail(errLongBase)
+			} else if address, ok := p.base.Resolve(href); ok {
 				p.base = urls.NewBase(address, p.source.Charset)
 			}
 			return false

@@ -65,6 +65,9 @@ func (p *Page) Extract(kind *Type) (result Result, err error) {
 			err = fmt.Errorf("extraction failed: %v", cause)
 		}
 	}()
+	p.err = nil
+	p.base = nil // finding it may fail the page
+	p.stepsLeft = p.source.allowance()
 	p.misfits = nil
 	p.paging = nil
 	if kind.Fields != nil {
@@ -72,6 +75,9 @@ func (p *Page) Extract(kind *Type) (result Result, err error) {
 	}
 	for _, entry := range kind.Follow {
 		p.addLinks(&result, entry.Name, entry.Value, entry.Name == kind.Name)
+	}
+	if p.err != nil {
+		return Result{}, p.err
 	}
 	if p.paging != nil {
 		result.Digest = p.digest(kind)
@@ -92,7 +98,7 @@ func (p *Page) addItems(result *Result, kind *Type) {
 		default:
 			result.Items = append(result.Items, object)
 		}
-		return true
+		return p.spend(int64(len(object)), errTooMuchWork)
 	})
 }
 
@@ -100,6 +106,6 @@ func (p *Page) each(each *Locator, visit visitor) {
 	if each == nil {
 		visit(p.root)
 	} else {
-		p.locate(each, p.root, nil, true, visit)
+		p.locate(each, p.root, nil, true, func(row match) bool { return p.afford(row) && visit(row) })
 	}
 }
