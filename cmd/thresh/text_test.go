@@ -83,3 +83,14 @@ func TestBrowserCompletesAStream(t *testing.T) {
 	const body = `<main><!--$?--><template id="B:0"></template>Loading<!--/$--></main><div hidden id="S:0">Mill</div>`
 	equal(t, "text", readInBrowser(t, "text/html", body, "text: main").column("raw.jsonl", "text"), "Mill")
 }
+
+func TestMatchesWithinEachOtherAreBounded(t *testing.T) {
+	all := pages{}.addList("list", through(1, 3)...)
+	all.setItems(strings.Repeat("<div>", 500)+strings.Repeat("word ", 40_000), 2)
+	n := newNights(t, all, `
+    list: {follow: {item: .card a}}
+    item: {fields: {title: h1, blocks: {css: div, all: true}}}`)
+	n.start("collect", "job.yaml").wait()
+	n.count("raw.jsonl", 2)
+	equal(t, "reason", n.column("failed-pages.jsonl", "reason"), "unreadable")
+}

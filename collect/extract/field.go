@@ -100,7 +100,7 @@ func (p *Page) appendMatches(dst []byte, name string, f *Field, scope match) []b
 
 // appendValue appends what a field makes of one match, or reports that it has nothing.
 func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte, found bool) {
-	if m.node == nil && m.value.Type == gjson.Null {
+	if m.node == nil && m.value.Type == gjson.Null || !p.afford(m) {
 		return dst, false
 	}
 	if f.Fields != nil {
@@ -117,7 +117,7 @@ func (p *Page) appendValue(dst []byte, name string, f *Field, m match) (_ []byte
 		return compact, err == nil
 	}
 
-	n, text := contentOf(f, m), jsonl.Text(m.value)
+	n, text := p.contentOf(f, m), jsonl.Text(m.value)
 	if n != nil {
 		text = p.textOf(f, n)
 	}

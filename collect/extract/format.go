@@ -11,7 +11,7 @@ import (
 )
 
 // contentOf returns the element that a field reads, or nil if it reads a text as it is.
-func contentOf(f *Field, m match) *html.Node {
+func (p *Page) contentOf(f *Field, m match) *html.Node {
 	n := m.node
 	if n == nil {
 		if f.Format == "" || f.Format == "html" {
@@ -19,7 +19,8 @@ func contentOf(f *Field, m match) *html.Node {
 		}
 		// JSON often holds descriptions as HTML.
 		var err error
-		if n, err = html.Parse(strings.NewReader(jsonl.Text(m.value))); err != nil {
+		if n, err = dom.Parse(jsonl.Text(m.value)); err != nil {
+			p.fail(err)
 			return &html.Node{Type: html.DocumentNode}
 		}
 	}
@@ -29,6 +30,9 @@ func contentOf(f *Field, m match) *html.Node {
 	}
 	if f.Own && n.Type != html.TextNode {
 		n = ownText(n)
+	}
+	if f.Main && f.Format == "markdown" {
+		n = withFallbackImages(n)
 	}
 	if f.Main {
 		n = mainContent(n)
