@@ -45,7 +45,7 @@ func dropNamed(scope, headline *part, kinds kind, by naming) {
 	covered := map[string]int{}
 	named := map[*part]kind{}
 	scope.walk(func(p *part) bool {
-		if p.node.Type != html.ElementNode || p.is(atom.Pre) || p.is(atom.Code) || p.own.tables > 0 {
+		if p.node.Type != html.ElementNode || isCode(p.node) || p.own.tables > 0 {
 			return false
 		}
 		k := p.kind(by) & kinds
@@ -64,7 +64,9 @@ func dropNamed(scope, headline *part, kinds kind, by naming) {
 			p.sign()
 		}
 	}
-	scope.recount()
+	if len(named) > 0 {
+		scope.recount()
+	}
 }
 
 // name is the same for the entries of a list, whose ids differ.
@@ -125,7 +127,7 @@ func dropComments(scope, headline *part, claimed claims) {
 		}
 		named := kindOf(attr(p.node, "class")) | kindOf(attr(p.node, "id"))
 		if named&comments == 0 || !isBlock(p) || p.holds(headline) || p.mains > 0 {
-			return !p.is(atom.Pre)
+			return true
 		}
 		p.dropped = before >= least
 		return false

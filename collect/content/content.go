@@ -21,7 +21,9 @@ const (
 
 // Main returns a copy of the main content of n, with its headline.
 func Main(n *html.Node) *html.Node {
-	page := measure(n, 0, setting{})
+	t := trees.Get().(*tree)
+	defer t.release()
+	page := t.read(n)
 	claimed := claimsOf(n)
 	dropFurniture(page)
 	headline := findHeadline(page, claimed)

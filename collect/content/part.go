@@ -2,7 +2,9 @@ package content
 
 import (
 	"iter"
+	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -59,10 +61,38 @@ func (s *size) prose() int { return s.text - s.linked }
 func (s *size) mostlyLinks() bool { return s.linked > s.prose() }
 
 // setting is what a node's ancestors make of its text.
-type setting struct{ link, heading, code bool }
+type setting struct{ link, heading bool }
 
-func measure(n *html.Node, place int, in setting) *part {
-	p := &part{node: n, start: place, end: place}
+// A tree holds the parts of a page, in order. It is reused, as allocating them was most of a manual's cost.
+type tree struct{ parts []part }
+
+var trees = sync.Pool{New: func() any { return new(tree) }}
+
+// read returns the part for n, which is good until release.
+func (t *tree) read(n *html.Node) *part {
+	t.parts = slices.Grow(t.parts, countParts(n)) // so that no part moves
+	return t.measure(n, setting{})
+}
+
+func countParts(n *html.Node) int {
+	count := 1
+	for child := n.FirstChild; child != nil && !isCode(n); child = child.NextSibling {
+		count += countParts(child)
+	}
+	return count
+}
+
+func (t *tree) release() {
+	clear(t.parts)
+	t.parts = t.parts[:0]
+	trees.Put(t)
+}
+
+func (t *tree) measure(n *html.Node, in setting) *part {
+	place := len(t.parts)
+	t.parts = t.parts[:place+1]
+	p := &t.parts[place]
+	p.node, p.start, p.end = n, place, place
 	if n.Type == html.TextNode {
 		p.own = sizeOfText(n.Data, in)
 		p.size = p.own
@@ -73,11 +103,10 @@ func measure(n *html.Node, place int, in setting) *part {
 		href := attr(n, "href")
 		in.link = href != "" && (href[0] != '#' || !in.heading)
 		p.own.links = 1
-	case n.DataAtom == atom.Pre:
-		in.code = true
-		p.own.blocks = 1
-	case n.DataAtom == atom.Code:
-		in.code = true
+	case isCode(n):
+		p.own = sizeOfCode(n, in)
+		p.size = p.own
+		return p
 	case n.DataAtom == atom.Img:
 		p.own.images = 1
 	case level(n) > 0:
@@ -93,7 +122,7 @@ func measure(n *html.Node, place int, in setting) *part {
 	link := &p.first
 	for child := range n.ChildNodes() {
 		if !dom.Hidden(child) {
-			*link = measure(child, p.end+1, in)
+			*link = t.measure(child, in)
 			(*link).parent = p
 			p.end = (*link).end
 			p.add((*link).size)
@@ -120,8 +149,27 @@ func sizeOfText(text string, in setting) size {
 	if in.link {
 		s.linked = s.text
 	}
-	if in.code {
+	return s
+}
+
+// isCode is true of the elements that stay or go whole, and so have no parts within them.
+func isCode(n *html.Node) bool { return n.DataAtom == atom.Pre || n.DataAtom == atom.Code }
+
+func inCode(n *html.Node) bool { return !dom.Hidden(n) && n.DataAtom != atom.Button }
+
+func sizeOfCode(n *html.Node, in setting) size {
+	var s size
+	if n.Type == html.TextNode {
+		s = sizeOfText(n.Data, in)
 		s.code = s.text
+	}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if inCode(child) {
+			s.add(sizeOfCode(child, in))
+		}
+	}
+	if n.DataAtom == atom.Pre {
+		s.blocks = 1
 	}
 	return s
 }
@@ -205,6 +253,9 @@ func (p *part) is(name atom.Atom) bool { return p.node.DataAtom == name }
 
 // copy builds the nodes of what is left.
 func (p *part) copy() *html.Node {
+	if isCode(p.node) {
+		return dom.Clone(p.node, inCode)
+	}
 	n := dom.Clone(p.node, func(*html.Node) bool { return false })
 	for child := range p.children() {
 		n.AppendChild(child.copy())

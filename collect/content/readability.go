@@ -6,6 +6,8 @@ import (
 	readability "codeberg.org/readeck/go-readability/v2"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"thresh/collect/dom"
 )
 
 // Readability reads a part again for each of its ancestors, so it is given no page beyond these.
@@ -57,10 +59,12 @@ type sketch struct {
 func (s *sketch) draw(p *part, depth int) *html.Node {
 	s.parts++
 	s.depth = max(s.depth, depth)
+	if p.node.Type == html.TextNode {
+		return s.text(p, p.node.Data)
+	}
 	n := &html.Node{Type: p.node.Type, DataAtom: p.node.DataAtom, Data: p.node.Data}
-	if n.Type == html.TextNode {
-		n.Attr = []html.Attribute{{Key: mark, Val: strconv.Itoa(len(s.texts))}}
-		s.texts = append(s.texts, p)
+	if isCode(n) {
+		n.AppendChild(s.text(p, dom.Text(p.node)))
 	}
 	for _, a := range p.node.Attr {
 		switch a.Key {
@@ -72,6 +76,12 @@ func (s *sketch) draw(p *part, depth int) *html.Node {
 		n.AppendChild(s.draw(child, depth+1))
 	}
 	return n
+}
+
+func (s *sketch) text(p *part, text string) *html.Node {
+	marked := []html.Attribute{{Key: mark, Val: strconv.Itoa(len(s.texts))}}
+	s.texts = append(s.texts, p)
+	return &html.Node{Type: html.TextNode, Data: text, Attr: marked}
 }
 
 func element(name atom.Atom) *html.Node {
