@@ -14,7 +14,7 @@ import (
 func (p *Page) contentOf(f *Field, m match) *html.Node {
 	n := m.node
 	if n == nil {
-		if (f.Format == "" || f.Format == "html") && !f.Main && f.Without == nil {
+		if (f.Format == "" || f.Format == "html") && !f.Main {
 			return nil
 		}
 		// JSON often holds descriptions as HTML.
