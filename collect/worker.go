@@ -53,6 +53,8 @@ type attempt struct {
 	kind   *pageType
 	method method
 	turn   *hosts.Turn
+	// witness, if set, is shown the page while its tab is still open.
+	witness func(*fetch.Page)
 
 	// visit is nil if a recall found nothing to reuse, or the crawl is stopping.
 	visit *journal.Visit
@@ -114,6 +116,9 @@ func (w *worker) visit(ctx context.Context, a *attempt) error {
 		page, fetchErr = w.get(ctx, a, nil) // the stored page is lost
 	}
 	defer page.Close()
+	if a.witness != nil && page != nil {
+		a.witness(page)
+	}
 	if _, endsCrawl := errors.AsType[*pipeline.Error](fetchErr); endsCrawl {
 		return fetchErr
 	}

@@ -1,24 +1,25 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
-
-	"github.com/tidwall/gjson"
+	"path/filepath"
 
 	"thresh/collect"
-	"thresh/pipeline/inspect"
-	"thresh/pipeline/jsonl"
+	"thresh/pipeline"
 	"thresh/pipeline/progress"
-	"thresh/pipeline/words"
+	"thresh/pipeline/safefile"
 )
 
 type tryCommand struct {
 	jobFlags
-	URL  string `arg:"" optional:"" help:"The page; the first start if absent."`
-	Type string `placeholder:"NAME" help:"Its page type, instead of the one that fits best."`
-	JSON bool   `help:"Print everything as one JSON object."`
+	URL        string `arg:"" optional:"" help:"The page; the first start if absent."`
+	Type       string `placeholder:"NAME" help:"Its page type, instead of the one that fits best."`
+	JSON       bool   `help:"Print everything as one JSON object."`
+	HTML       string `placeholder:"FILE" help:"Save the page as the fields saw it, even if it fails."`
+	Screenshot string `placeholder:"FILE" help:"Save a PNG of the page in a browser, even if it fails."`
 }
 
 func (c *tryCommand) Run(ctx context.Context, std streams) error {
@@ -30,55 +31,61 @@ func (c *tryCommand) Run(ctx context.Context, std streams) error {
 	if err != nil {
 		return err
 	}
-	drainOnSignal(ctx) // so that the browser's profile is removed
-	trial, err := plan.Try(ctx, c.URL, c.Type, progress.New(std.err, "try").Say)
-	if err != nil {
+	if err := cmp.Or(checkSavePath(j, c.HTML, c.Screenshot), checkSavePath(j, c.Screenshot, c.HTML)); err != nil {
 		return err
 	}
-	if c.JSON {
-		return std.printJSON(trial)
+	drainOnSignal(ctx) // so that the browser's profile is removed
+	say := progress.New(std.err, "try").Say
+	options := collect.TryOptions{URL: c.URL, Type: c.Type, Screenshot: c.Screenshot != "", Say: say}
+	trial, pageErr := plan.Try(ctx, options)
+	if trial == nil {
+		return pageErr
 	}
-	printTrial(std.out, trial)
-	return nil
+	if !c.JSON {
+		printTrial(std.out, trial)
+	} else if err := std.printJSON(trial); err != nil {
+		return err
+	}
+	saveErr := errors.Join(
+		savePage(c.HTML, trial.HTML, errors.New("no page came"), say),
+		savePage(c.Screenshot, trial.Screenshot, trial.NoScreenshot, say),
+	)
+	// The page's failure decides the exit code.
+	if pageErr != nil && saveErr != nil {
+		say("%v", saveErr)
+	}
+	return cmp.Or(pageErr, saveErr)
 }
 
-func printTrial(out io.Writer, trial *collect.Trial) {
-	const itemsShown, linksShown = 10, 20
-	items := words.Count(len(trial.Items), "item")
-	links := words.Count(len(trial.Links), "link")
-	fmt.Fprintf(out, "%s\npage type %s, by %s: %s, %s\n", trial.URL, trial.Type, trial.Via, items, links)
-	for _, item := range trial.Items[:min(len(trial.Items), itemsShown)] {
-		fmt.Fprintln(out)
-		printItem(out, jsonl.View(item), func(value gjson.Result) string {
-			if jsonl.Blank(value) {
-				return inspect.Abbreviate(value, valueWidth) + "   ← empty"
-			}
-			return inspect.Abbreviate(value, valueWidth)
-		})
+// checkSavePath refuses a path that is one of the job's own files, or the other file to be saved.
+func checkSavePath(j *job, path, other string) error {
+	if path == "" {
+		return nil
 	}
-	fmt.Fprintln(out)
-	for _, link := range trial.Links[:min(len(trial.Links), linksShown)] {
-		fmt.Fprintf(out, "→ %s  %s  %s\n", link.Type, link.URL, words.Excerpt(string(link.Card), valueWidth))
+	folder := j.files.Folder
+	for parent := absolute(safefile.Resolve(path)); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		if safefile.Same(parent, folder.Path(pipeline.CrawlDir)) {
+			return pipeline.Errorf(pipeline.Usage, "%s is among the crawl's own files; choose another path", path)
+		}
 	}
-	if len(trial.Items) > itemsShown || len(trial.Links) > linksShown {
-		fmt.Fprintln(out, "… and more; --json prints them all")
+	own := []string{other, j.files.Path, j.files.Input, j.files.Output, folder.Path(pipeline.OutputFile)}
+	if cookies := j.Collect.Cookies; cookies != "" {
+		own = append(own, j.Collect.File().Resolve(cookies))
 	}
-	for _, name := range trial.Empty {
-		fmt.Fprintf(out, "! the field %s is empty\n", name)
+	return folder.CheckOutput(path, own...)
+}
+
+// savePage writes a file that was asked for. whyNone is the reason if there is no content.
+func savePage(path string, content []byte, whyNone error, say func(string, ...any)) error {
+	if path == "" {
+		return nil
 	}
-	for _, misfit := range trial.Misfits[:min(len(trial.Misfits), itemsShown)] {
-		fmt.Fprintf(out, "! %q does not fit the type of the field %s\n", misfit.Text, misfit.Field)
+	if content == nil {
+		return fmt.Errorf("%s was not written: %w", path, whyNone)
 	}
-	for _, advice := range trial.Advice {
-		fmt.Fprintln(out, "!", advice)
+	if err := safefile.Write(path, content); err != nil {
+		return err
 	}
-	switch {
-	case trial.HTTPWouldDo == nil:
-		fmt.Fprintln(out, "There was no browser's view to compare HTTP with.")
-	case *trial.HTTPWouldDo:
-		fmt.Fprintln(out, "HTTP alone would do: it gives the same items and links as a browser, "+
-			"and render: http is much faster.")
-	default:
-		fmt.Fprintln(out, "HTTP alone would not do: a browser gets other items or links from this page.")
-	}
+	say("saved %s", path)
+	return nil
 }

@@ -1,0 +1,90 @@
+package collect
+
+import (
+	"context"
+	"slices"
+
+	"thresh/collect/extract"
+	"thresh/collect/frontier"
+	"thresh/collect/hosts"
+	"thresh/collect/urls"
+	"thresh/pipeline"
+	"thresh/pipeline/jobfile"
+)
+
+func (p *Plan) trialTask(address, typeName string) (*frontier.Task, error) {
+	seed := p.seeds[0]
+	if address != "" {
+		resolved, ok := urls.NewBase(seed.URL, p.charset).Page(p.secrets.URL(address))
+		if !ok {
+			return nil, pipeline.Errorf(pipeline.Usage, "%q is not an http(s) address", p.secrets.Message(address))
+		}
+		seed = frontier.Seed{URL: resolved}
+		if at := slices.IndexFunc(p.seeds, func(s frontier.Seed) bool { return s.URL == resolved }); at >= 0 {
+			seed = p.seeds[at]
+		}
+	}
+	if typeName != "" {
+		kind := p.typeNamed(typeName)
+		if kind == nil {
+			hint := jobfile.Suggest(typeName, p.config.Pages.Names())
+			return nil, pipeline.Errorf(pipeline.Usage, "there is no page type %q; %s", typeName, hint)
+		}
+		seed.Type = kind.Type
+	}
+	return &frontier.Task{URL: seed.URL, Type: seed.Type, Sitemap: seed.Sitemap, Required: true}, nil
+}
+
+func (w *worker) firstInSitemap(ctx context.Context, t *frontier.Task) (*frontier.Task, error) {
+	const deepest = 5
+	f := w.plan.newFrontier(0, nil)
+	for range deepest {
+		seen, err := w.once(ctx, t, viaHTTP, false)
+		if err != nil {
+			return nil, err
+		}
+		v := seen.visit
+		if v.Failure != nil {
+			return nil, errorOf(v)
+		}
+		at := slices.IndexFunc(v.Links, func(link extract.Link) bool { return f.Target(t, link) != nil })
+		if at < 0 {
+			break
+		}
+		t = f.Target(t, v.Links[at])
+		if !t.Sitemap {
+			return t, nil
+		}
+	}
+	return nil, pipeline.Errorf(pipeline.BadData, "%s names no page that the job follows", t.URL)
+}
+
+// likeliestType reads a page as each type, and returns the one that finds the most of what it looks for.
+func (w *worker) likeliestType(ctx context.Context, address string) (*extract.Type, error) {
+	best, bestScore := w.plan.types[0].Type, -1.0
+	if len(w.plan.types) == 1 {
+		return best, nil
+	}
+	if _, err := w.site.login.Session(ctx); err != nil {
+		return nil, err
+	}
+	a := &attempt{task: &frontier.Task{URL: address}, kind: &pageType{config: &PageConfig{}}, turn: &hosts.Turn{}}
+	a.method = viaHTTP
+	if w.plan.needsBrowser() {
+		a.method = viaBrowser
+	}
+	// Whatever went wrong will go wrong again, and be said, when the page is tried as that type.
+	page, _ := w.get(ctx, a, nil)
+	page.Close()
+	for i := 0; page != nil && i < len(w.plan.types); i++ {
+		kind := w.plan.types[i].Type
+		found, _, _ := w.reader.Read(kind, page)
+		sought := len(kind.Fields) + len(kind.Follow)
+		missing := len(emptyFields(kind, found)) + len(emptyFollows(kind, found))
+		score := float64(sought-missing) / float64(sought)
+		if score > bestScore || score == bestScore && len(kind.Fields) > len(best.Fields) {
+			best, bestScore = kind, score
+		}
+	}
+	return best, nil
+}
