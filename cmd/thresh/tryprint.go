@@ -107,6 +107,6 @@ func printMisfits(out io.Writer, trial *collect.Trial, most int) {
 		})
 	})
 	for _, misfit := range others[:min(len(others), most)] {
-		fmt.Fprintf(out, "! %q does not fit the type of the field %s\n", misfit.Text, misfit.Field)
+		fmt.Fprintf(out, "! %q does not fit the type of the field %s: %s\n", misfit.Text, misfit.Field, misfit.Reason)
 	}
 }

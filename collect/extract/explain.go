@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/html"
 
 	"thresh/pipeline/jobfile"
 	"thresh/pipeline/jsonl"
@@ -237,18 +236,11 @@ func (x *explainer) add(e Explanation, first int) {
 func (x *explainer) followFrom(f Field, scope match) (_ Field, _ match, enclosed bool) {
 	from := f.From
 	f.From = nil
-	switch {
-	case from == nil:
+	if from == nil {
 		return f, scope, true
-	case from.Text == "page":
-		return f, x.root, true
 	}
-	for n := scope.node; n != nil; n = n.Parent {
-		if n.Type == html.ElementNode && from.Match(n) {
-			return f, match{node: n}, true
-		}
-	}
-	return f, match{}, false
+	scope = x.enclosing(from, scope)
+	return f, scope, scope.node != nil || from.Text == "page"
 }
 
 // objectsOf returns the matches that a field's own fields are read from.

@@ -100,8 +100,7 @@ func (x *explainer) diagnoseText(f Field, scope, first match) diagnosis {
 }
 
 func whyMisfit(f Field, misfit Misfit) string {
-	message := fmt.Sprintf("%q is ambiguous, or does not fit type: %s", misfit.Text, f.Type)
-	return message + "; set locale, narrow it with regex, or name it in map"
+	return fmt.Sprintf("%q is ambiguous, or does not fit type: %s (%s)", misfit.Text, f.Type, misfit.Reason)
 }
 
 // quoteFirst shows a value, or the first of a list.

@@ -49,14 +49,7 @@ func (p *Page) appendField(dst []byte, name string, f *Field, scope match) []byt
 	if f.From == nil {
 		return p.appendMatches(dst, name, f, scope)
 	}
-	if f.From.Text == "page" {
-		scope = p.root
-	} else {
-		for scope.node != nil && (scope.node.Type != html.ElementNode || !f.From.Match(scope.node)) {
-			scope.node = scope.node.Parent
-		}
-		scope.value = gjson.Result{}
-	}
+	scope = p.enclosing(f.From, scope)
 	key := inheritance{f, scope.node}
 	if p.inherited[key] == nil {
 		if p.inherited == nil {
@@ -65,6 +58,18 @@ func (p *Page) appendField(dst []byte, name string, f *Field, scope match) []byt
 		p.inherited[key] = p.appendMatches(nil, name, f, scope)
 	}
 	return append(dst, p.inherited[key]...)
+}
+
+// enclosing returns the scope that a field's from leads to, which is empty if there is none.
+func (p *Page) enclosing(from *Selector, scope match) match {
+	if from.Text == "page" {
+		return p.root
+	}
+	n := scope.node
+	for n != nil && (n.Type != html.ElementNode || !from.Match(n)) {
+		n = n.Parent
+	}
+	return match{node: n}
 }
 
 func (p *Page) appendMatches(dst []byte, name string, f *Field, scope match) []byte {
