@@ -9,7 +9,8 @@ import (
 
 var (
 	// exponent follows a numeral, and powerOfTen stands alone.
-	exponent   = regexp.MustCompile(`^(?:[eE]([-+]\d{1,3})\b| ?[×x*·] ?10(?:\^([-+]?\d{1,3})|([` + raised + `]{1,4})))`)
+	exponent = regexp.MustCompile(
+		`^(?:[eE]([-+]?\d{1,3})\b| ?[×x*·] ?10(?:\^([-+]?\d{1,3})|([` + raised + `]{1,4})))`)
 	powerOfTen = regexp.MustCompile(`^10(?:\^|[` + raised + `])`)
 	// kelvin is a colour of light, and no number of thousands.
 	kelvin = regexp.MustCompile(`^\d{4,}K`)
@@ -42,6 +43,9 @@ func (r *reading) readAmount(text string) (total *big.Rat, rest string, err erro
 			return nil, "", err
 		}
 		if m := exponent.FindStringSubmatch(text); m != nil && terms == nil {
+			if m[1] != "" && isDigit(rune(m[1][0])) && !strings.ContainsAny(digits, ".,") {
+				return nil, "", errSeveral // more likely a code, such as 1e5
+			}
 			amount, err = withExponent(amount, m[1]+m[2]+lower(m[3]))
 			return amount, text[len(m[0]):], err
 		}

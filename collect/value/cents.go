@@ -17,7 +17,7 @@ var (
 	withRaised = regexp.MustCompile(`(` + whole + `)( ?\p{Sc}? ?)(` + raisedDigits + `)`)
 	withSeams  = regexp.MustCompile(`\d[\d.,']*(?:` + Seam + `\d[\d.,']*)+`)
 	// centsApart is such as $119. 95 or 35€ 99.
-	centsApart  = regexp.MustCompile(`^(\D*)(\d+(?:[ .,']\d{3})*)([.,] | ?[€$£] ?)(\d\d)(\D*)$`)
+	centsApart  = regexp.MustCompile(`^(\D*)(\d+(?:[ .,']\d{3})*)([.,] |:| ?[€$£] ?)(\d\d)(\D*)$`)
 	anyRaised   = regexp.MustCompile(raisedDigits)
 	hasDecimals = regexp.MustCompile(`[.,](\d\d?|\d{4,})$`)
 	twoDigits   = regexp.MustCompile(`\d\d`)
@@ -51,11 +51,12 @@ func joinApart(text string, c Context) string {
 	if m == nil {
 		return text
 	}
-	before, amount, between, after := m[1], m[2], strings.Trim(m[3], "., "), m[5]
+	before, amount, between, after := m[1], m[2], strings.Trim(m[3], ".,: "), m[5]
 	lead, leads := trimCurrencyBefore(before)
 	tail, follows := trimCurrencyAfter(after)
 	isPrice := leads || follows || m[3] == ". "
-	if lead+tail != "" || isPrice == (between != "") {
+	// A colon parts kronor from öre.
+	if m[3] == ":" && currencyIn(text) != commaCurrency || lead+tail != "" || isPrice == (between != "") {
 		return text
 	}
 	return before + withCents(amount, m[4], c) + between + after
@@ -86,9 +87,9 @@ func joinSeams(run string, isMoney bool, c Context) string {
 			joined += piece
 		case hasDecimals.MatchString(joined):
 			return run
-		case len(digits) == 3 && len(pieces[0]) <= 3:
+		case len(digits) == 3 && len(pieces[0]) == 1:
 			joined += piece
-		case len(piece) == 2 && isMoney && i == len(pieces)-2:
+		case len(piece) == 2 && isMoney && i == len(pieces)-2 && piece != joined:
 			joined = withCents(joined, piece, c)
 		default:
 			return run

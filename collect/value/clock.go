@@ -11,15 +11,20 @@ const (
 	meridiem = `[ap]\.? ?m\b\.?`
 	// partBefore and partAfter name the part of the day that an hour is in.
 	partBefore = `午前|午後|午后|上午|下午|早上|早晨|清晨|凌晨|中午|傍晚|晚上|晚间|晚間|夜里|夜裡|夜間|深夜|半夜|夕方|早朝|未明|` +
-		`正午|[朝昼夜晩晚]|오전|오후|새벽|아침|낮|저녁|밤|\b[ap]m\b`
+		`正午|[朝昼夜晩晚]|오전|오후|새벽|아침|낮|저녁|밤|\b[ap]m\b|ö[ös]|\bd[eu]\.`
 	partAfter = meridiem + `|(?:in the|this) (?:morning|afternoon|evening)|at night|noon|midnight|` +
-		`de la (?:mañana|tarde|noche|madrugada)|da (?:manhã|tarde|noite)|du (?:matin|soir)|de l'après-midi|` +
-		`del (?:mattino|pomeriggio)|di sera|morgens|vormittags|nachmittags|abends|nachts|утра|дня|вечера|ночи`
+		`de la (?:mañana|tarde|noche|madrugada)|da (?:manhã|tarde|noite)|du (?:matin|soir)|` +
+		`de l['’]ap(?:rès-midi|\.m\.)|d(?:el|i) (?:mattin[oa]|pomeriggio|sera|notte)|` +
+		`morgens|(?:vor|nach)?mittags|abends|nachts|утра|дня|вечера|ночи|` +
+		`[ap]\b$|[πμ]\.μ\.|[صم](?:$| )|ptg\b|pg\b|matin\b|soir\b|après-midi|` +
+		`'s (?:ochtends|morgens|middags|avonds|nachts)|` +
+		`[fe]m\b|[ai]p\.|dop\.|odp\.|[дп]п|sa\b|ch\b|pagi|siang|sore|malam|ö[ös]|ق\.ظ\.|ب\.ظ\.`
 )
 
 var (
 	// A clock has hours, minutes, seconds and their fraction, between the two kinds of part.
 	clocks = []*regexp.Regexp{
+		clockOf(`(\d\d?) h (\d\d) min(?: (\d\d) s\b)?()`),
 		clockOf(`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?: ?(?:uhr|uur|hrs?|hs|h)\b)?`),
 		clockOf(`(\d\d?) ?[時时点點시](?: ?(\d\d?|半|반) ?[分분]?(?: ?(\d\d?) ?[秒초])?)?()`),
 		clockOf(`(\d\d?) ?[hu](?: ?(\d\d))?\b()()`),
@@ -34,9 +39,12 @@ var (
 
 	// morning, daytime and evening say which hours of the clock a part of the day has. The others are afternoon.
 	morning = regexp.MustCompile(`^(a\.? ?m|午前|上午|早|清晨|凌晨|未明|朝|오전|새벽|아침)|morning|mañana|madrugada|manhã|` +
-		`mat+in|morgens|vormittags|утра`)
-	daytime = regexp.MustCompile(`^(中午|正午|昼|낮|noon|дня)`)
-	night   = regexp.MustCompile(`[夜晩晚밤]|night|noche|noite|nachts|ночи`)
+		`mat+in|morgens|vormittags|утра|ochtends|^(a$|π|ص|pg|fm|ap\.|dop|дп|sa$|pagi|öö|de\.|ق)`)
+	daytime = regexp.MustCompile(`^(中午|正午|昼|낮|noon|mittags|дня|siang)`)
+	night   = regexp.MustCompile(`[夜晩晚밤]|night|noche|noite|notte|nachts|ночи|malam`)
+
+	// These show that what was found is only a part of a time, or is a number of hours.
+	goesOn, beginsEarlier = regexp.MustCompile(`^[\d間]`), regexp.MustCompile(`\d[.:]$`)
 
 	errClock = errors.New("its time of day is ambiguous or does not exist")
 )
@@ -55,8 +63,11 @@ type clock struct {
 
 // findClock returns the first time of day in a text, or nil.
 func findClock(text string) (*clock, error) {
+	// An offset looks like a time.
+	blank := func(offset string) string { return strings.Repeat("_", len(offset)) }
+	masked := namedOffset.ReplaceAllStringFunc(text, blank)
 	for _, pattern := range clocks {
-		at := pattern.FindStringSubmatchIndex(text)
+		at := pattern.FindStringSubmatchIndex(masked)
 		if at == nil {
 			continue
 		}
@@ -75,7 +86,7 @@ func findClock(text string) (*clock, error) {
 			c.minute = 30
 		}
 		exists := c.applyPart(strings.ToLower(group(1)+group(6))) && c.hour < 24 && c.minute < 60 && c.second < 60
-		if !exists || strings.HasPrefix(text[c.end:], "間") || strings.IndexFunc(text[c.end:], isDigit) == 0 {
+		if !exists || goesOn.MatchString(text[c.end:]) || beginsEarlier.MatchString(text[:c.start]) {
 			return nil, errClock
 		}
 		return c, nil

@@ -18,6 +18,8 @@ const (
 	anyCurrency
 	euro
 	rupee
+	// franc has a decimal point in all of Switzerland's languages.
+	franc
 	// commaCurrency is of countries that write a decimal comma.
 	commaCurrency
 	// wholeCurrency has no smaller unit in daily use, and thousandthCurrency has one of a thousandth.
@@ -26,8 +28,9 @@ const (
 )
 
 var currencies = byWord(map[currency]string{
-	anyCurrency: "dollar dollars pound pounds peso pesos franc francs fr sfr rm s/ 元 圆 บาท درهم ريال جنيه ksh",
+	anyCurrency: "dollar dollars pound pounds peso pesos franc francs rm s/ 元 圆 บาท درهم ريال جنيه ksh",
 	euro:        "€ eur euro euros ευρώ евро",
+	franc:       "chf fr sfr",
 	rupee:       "₹ ₨ rs inr pkr npr bdt ৳ tk rupee rupees रु र",
 	commaCurrency: "zł zl pln kč kc czk r$ brl reais lei ron tl ₺ try ₽ р руб рублей rub грн ₴ uah kr sek nok dkk " +
 		"лв bgn kn din дин rsd dinara ars",

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 type dateOrder int
@@ -17,7 +18,7 @@ const (
 )
 
 // connector stands between the ends of a range, or the days of a list.
-const connector = `(?:[-–—~〜&+]|から|至|到|\b(?:to|and|or|until|till|through|bis|und|au|et|al|y|tot|en)\b)`
+const connector = `(?:[-–—~〜&+]|から|至|到|\b(?:to|and|or|until|till|through|bis|und|au|et|al|y|tot|en|til|a|e|t/m)\b|à)`
 
 var (
 	era       = regexp.MustCompile(`(令和|平成|昭和|民國|民国) ?(\d{1,3}|元) ?年`)
@@ -28,15 +29,22 @@ var (
 	yearLast = regexp.MustCompile(`\b(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})\b`)
 	dayMonth = regexp.MustCompile(
 		`\b(\d\d?)(?:st|nd|rd|th|er|\.)?[ /-](?:of |de )?(\pL{3,})\.?,?[ /-](?:de )?(\d{4})\b`)
-	monthDay = regexp.MustCompile(`(\pL{3,})\.? (?:(\d\d?)(?:st|nd|rd|th)?(?:, ?| ))?(\d{4})\b`)
+	monthDay = regexp.MustCompile(`(\pL{3,})\.? (?:(\d\d?)(?:st|nd|rd|th)?(?:, ?| )|del? )?(\d{4})\b`)
+	epoch    = regexp.MustCompile(`^[12]\d{9}(\d{3})?$`)
+	// basicISO has no separators.
+	basicISO = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)`)
 	// logLine has its time after a colon, as a web server's log does.
 	logLine = regexp.MustCompile(`(/\d{4}):(\d\d:)`)
 	// yearAfterClock is how C writes a date, to which some add an offset on either side of the year.
 	yearAfterClock = regexp.MustCompile(`^(.*\pL \d\d?) (\d\d:\d\d(?::\d\d)?(?: [A-Z]+| [-+]\d+)?) (\d{4})\b`)
 
 	// What is left beside a date must not be the rest of a range.
-	rangeBefore = regexp.MustCompile(`\d{4}|\d(?:st|nd|rd|th|[.日]| \pL{3,}\.?)? ?` + connector + ` ?(?:\pL+\.?,? )?$`)
+	rangeBefore = regexp.MustCompile(`\d{4}|\d(?:st|nd|rd|th|[.日])? ?` + connector + ` ?(?:\pL+\.?,? ){0,2}$`)
+	monthBefore = regexp.MustCompile(`(\pL{3,})\.? ?(?:` + connector + ` ?(?:\pL+\.?,? ){0,2})$`)
 	rangeAfter  = regexp.MustCompile(`^\d|\d{4}|^[ ,)]*(?:\([^()]*\))? ?` + connector + ` ?(?:\pL{3,}\.? )?\d`)
+	// kindredMonth is of a language that shares only some of its names with those that are read.
+	kindredMonth = regexp.MustCompile(
+		`(?i)^(ian(uarie)?|mrt|mar(ts|tie|et)|ma[cj]|iu[nl](ie)?|julai|agu(stus)?|ogos?|noiembrie|d[ei]s(ember)?)$`)
 	// A mark after a small number may be its minutes.
 	raisedMinutes = regexp.MustCompile(`(?:^|\s)\d\d?[` + raised + `]{2}`)
 
@@ -88,10 +96,18 @@ func Date(text string, c Context) (string, error) {
 	if raisedMinutes.MatchString(text) {
 		return "", errClock
 	}
+	if epoch.MatchString(text) {
+		return fromEpoch(text), nil
+	}
+	isPersianOrArabic := strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Arabic, r) })
 	text = inCommonForm(text)
 	date, before, after, err := findDate(text, c)
 	if err != nil {
 		return "", err
+	}
+	// Their calendars are in their fifteenth century.
+	if lang := c.likelyLocale; date.Year() < 1600 && (isPersianOrArabic || lang().language == "fa") {
+		return "", errNoDay
 	}
 	// The mark keeps what stood on either side of the date apart.
 	rest := before + dateMark + after
@@ -107,12 +123,29 @@ func Date(text string, c Context) (string, error) {
 	}
 	before, after, _ = strings.Cut(rest, dateMark)
 	switch {
+	case endsInMonth(before):
+		return "", errRange
 	case rangeBefore.MatchString(before) || rangeAfter.MatchString(after) || timeLike.MatchString(rest):
 		return "", errRange
 	case !date.hasDay && (clock != nil || hasDigit(before)):
 		return "", errNoDate
 	}
 	return date.format(clock, zone), nil
+}
+
+// endsInMonth reports whether a text ends as the first half of "5 March – 9 April" does.
+func endsInMonth(text string) bool {
+	m := monthBefore.FindStringSubmatch(text)
+	return m != nil && (monthOf(m[1]) > 0 || kindredMonth.MatchString(m[1]))
+}
+
+// fromEpoch reads the seconds or milliseconds since 1970, as programs count time.
+func fromEpoch(text string) string {
+	count, _ := strconv.ParseInt(text, 10, 64)
+	if len(text) == len("1700000000") {
+		count *= 1000
+	}
+	return time.UnixMilli(count).UTC().Format(time.RFC3339Nano)
 }
 
 const dateMark = "\x00"
@@ -123,6 +156,7 @@ func inCommonForm(text string) string {
 		match := era.FindStringSubmatch(written)
 		return strconv.Itoa(eraBefore[match[1]]+max(integer(match[2]), 1)) + "年"
 	})
+	text = basicISO.ReplaceAllString(text, "$1-$2-${3}T$4:$5:$6")
 	text = logLine.ReplaceAllString(text, "$1 $2")
 	return yearAfterClock.ReplaceAllString(text, "$1 $3 $2")
 }

@@ -23,6 +23,8 @@ type reading struct {
 	text              string
 	currency          currency
 	hasCurrencyBefore bool
+	// hasArabicMark means that its point was written as the sign that is only ever decimal.
+	hasArabicMark bool
 }
 
 // Number reads the one number in text and returns it as JSON.
@@ -31,12 +33,14 @@ func Number(text string, c Context) (string, error) {
 	if len(text) > maxLength {
 		return "", errTooLong
 	}
+	hasArabicMark := strings.Contains(text, "٫")
 	text = powerOfUnit.ReplaceAllString(withoutEcho(JoinParts(text, c)), "$1")
 	at := numeral.FindStringIndex(text)
 	if m := monthYear.FindStringSubmatch(text); at == nil || m != nil && monthOf(m[1]) > 0 {
 		return "", errNoNumber
 	}
 	r := reading{Context: c, text: text, currency: currencyIn(text + " " + plain(c.Around))}
+	r.hasArabicMark = hasArabicMark
 	before := text[:at[0]]
 	_, r.hasCurrencyBefore = trimCurrencyBefore(strings.TrimRight(before, dashes+" ("))
 	if strings.Contains(text[:at[0]+1], "..") && !strings.HasSuffix(before, " ") {
@@ -53,12 +57,25 @@ func Number(text string, c Context) (string, error) {
 		return "", errSeveral
 	}
 	written := text[at[0]:at[1]]
+	if lead, isZero := cutDashForZero(before, written, r.currency); isZero {
+		if strings.HasSuffix(before, "-") {
+			return "", errSign
+		}
+		before = lead
+	}
 	negative, err := r.isNegative(before, after, hasDecimals.MatchString(written) || !amount.IsInt())
 	if negative {
 		amount.Neg(amount)
 	}
 	decimals, _ := amount.FloatPrec()
 	return amount.FloatString(decimals), err
+}
+
+// cutDashForZero takes off a dash that stands for no euros or francs, as in –,99 €.
+func cutDashForZero(before, written string, kind currency) (lead string, isZero bool) {
+	isCents := len(written) == 3 && (written[0] == ',' || written[0] == '.' && (kind == euro || kind == franc))
+	lead = strings.TrimRight(before, "-–—")
+	return lead, isCents && lead != before
 }
 
 // withoutEcho takes one of a price that is there twice, for the eye and for a screen reader.

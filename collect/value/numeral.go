@@ -53,6 +53,9 @@ func (r *reading) decimalMark(text, after string) (string, error) {
 	}
 	mark := text[at : at+1]
 	isDecimal := strings.Count(text, mark) == 1
+	if isDecimal && mark == "." && (r.hasArabicMark || r.currency == franc && !inDoubt.MatchString(text)) {
+		return mark, nil
+	}
 	if inDoubt.MatchString(text) {
 		var known bool
 		if isDecimal, known = r.settleDoubt(text, mark, after); !known {
@@ -71,7 +74,11 @@ func (r *reading) decimalMark(text, after string) (string, error) {
 func (r *reading) settleDoubt(text, mark, after string) (isDecimal, known bool) {
 	isScaled := r.scaleAt(after).length > 0
 	switch {
-	case noCents.MatchString(after) || r.currency == wholeCurrency && !isScaled:
+	case noCents.MatchString(after):
+		return false, true
+	case mark == "." && (r.currency == franc || strings.Contains(r.text, "¥") && r.speaks("zh")):
+		return true, r.likelyLocale().tag != "" && !strings.HasSuffix(text, "0") && r.currency != franc
+	case r.currency == wholeCurrency && !isScaled:
 		return false, true
 	case r.Locale.tag != "":
 		return (mark == ",") == r.Locale.decimalComma, true

@@ -18,16 +18,29 @@ const unclear = -1
 var (
 	scaleWords = byWord(map[int]string{
 		2: "hundred hundert ร้อย",
-		3: "thousand thousands tausend tsd mille mila duizend tusen tusind tuhat tuhatta tys tysięcy tysiące tis " +
+		3: "thousand thousands tysiąca tisíce tisoč tisuća tūkst tuh mie хиляди тисячі тисяча tausend " +
+			"tsd mille millier milliers mila duizend tusen tusind tuhat tuhatta tys tysięcy tysiące tis " +
 			"tisíc ezer mii тыс тысяч тысячи тысяча тис тисяч хил χιλ χιλιάδες ribu rb nghìn ngàn " +
-			"ألف الف آلاف هزار אלף אלפים हज़ार हजार হাজার keur teur tkr tsek ksek kchf kusd",
-		5: "lakh lakhs lac lacs लाख লাখ",
-		6: "mio mn mln mill mnkr mkr msek mnok mdkk meur musd mchf milj млн εκατ εκατομμύρια εκατομμύριο " +
+			"ألف الف آلاف هزار אלף אלפים हज़ार हजार হাজার হা keur teur tkr tsek ksek kchf kusd",
+		5: "lakh lakhs lac lacs लाख লাখ লা",
+		6: "mio mn mln mill mnkr mkr msek mnok mdkk meur musd mchf milj млн εκ εκατ εκατομμύρια εκατομμύριο " +
 			"juta jt triệu مليون ملايين میلیون מיליון",
-		7:  "crore crores करोड़ কোটি",
-		9:  "bn bln bil mrd mld mia mds md mdkr miliar milyar млрд δισ δισεκατομμύρια tỷ tỉ مليار مليارات میلیارد מיליארד",
-		12: "tn trn triliun трлн",
+		7: "crore crores करोड़ क॰ কোটি কো",
+		9: "mrd mld mlrd mia mds mdkr miliar milyar млрд δισ δισεκατομμύρια tỷ tỉ مليار مليارات میلیارد " +
+			"מיליארד अरब अ॰",
+		11: "खरब ख॰",
+		12: "trn lcr bilj triliun trilion trilyon трлн τρισ τρισεκατομμύρια ترليون تريليون تریلیون " +
+			"هزارمیلیارد טריליון",
+		unclear: "bio bill tril",
 	})
+	// localScales mean that in one language, and a unit or nothing in others. They are believed only of money.
+	localScales = map[string]map[string]int{
+		"pt": {"mi": 6, "bi": 9, "tri": 12}, "tr": {"b": 3, "mr": 9, "tn": 12}, "sv": {"tn": 3}, "da": {"t": 3},
+		"fi": {"t": 3}, "hu": {"e": 3}, "vi": {"n": 3, "tr": 6, "t": 9, "nt": 12}, "ms": {"j": 6},
+		"id": {"m": 9, "t": 12}, "de": {"bio": 12}, "zh": {"w": 4},
+	}
+	// In these languages a billion is a thousand millions. In others it may be a million millions.
+	shortScale = []string{"", "en", "ms", "id", "tr", "ru", "uk", "ja", "zh", "ko", "ar", "he", "hi", "th", "vi", "fil"}
 	// Most languages of Europe spell these in a way of their own.
 	scaleStems = []struct {
 		stem  *regexp.Regexp
@@ -35,8 +48,9 @@ var (
 	}{
 		{regexp.MustCompile(`^(mil+[ijyh]?[oóãõ][^m]*|миллион.*|мільйон.*|милион.*)$`), 6},
 		{regexp.MustCompile(`^(mil+[ijy]?[aá]rd.*|миллиард.*|мільярд.*|милиард.*|bilh[ãõ].*)$`), 9},
-		{regexp.MustCompile(`^(bill[oó]n(es)?|billionen|bilion.*|bili[ãõ].*|biljoe?n.*|trilh[ãõ].*|триллион.*)$`), 12},
-		{regexp.MustCompile(`^((bi|tri|quadri|quinti)l+[ijyh]?[oóa].*|dozens?|dutzend|bio|myriad)$`), unclear},
+		{regexp.MustCompile(`^(bill[oó]n(es)?|billionen|bilion.*|bili[ãõ].*|biljoe?n.*)$`), 12},
+		{regexp.MustCompile(`^(trilh[ãõ].*|трил(ли|ьй)он.*)$`), 12},
+		{regexp.MustCompile(`^((bi|tri|quadri|quinti)l+[ijyh]?[oóa].*|dozens?|dutzend|myriad)$`), unclear},
 	}
 	// scaleSigns need no space after them.
 	scaleSigns = byWord(map[int]string{
@@ -45,10 +59,11 @@ var (
 	scaleSign = regexp.MustCompile(`^ ?([十百千仟万萬億亿兆십백천만억조]|พัน|หมื่น|แสน|ล้าน)`)
 	// signInWord begins with one of those, but is a unit or another word.
 	signInWord = regexp.MustCompile(`^ ?([千百兆][克米瓦卡焦帕伏赫字分]|조[^원\d ])`)
-	wordAfter  = regexp.MustCompile(`^( ?)(\pL[\pL\pM]*)\.?`)
+	wordAfter  = regexp.MustCompile(`^( ?)(?:de (mi[il]))?(\pL[\pL\pM]*॰?|)\.?`)
 	counted    = regexp.MustCompile(`^ (?i:views?|followers?|subscribers?|likes?|downloads?|users?|plays?|people)\b`)
+	oneDecimal = regexp.MustCompile(`\d[.,]\d ?\pL`)
 	// perUnit may be written close after a price.
-	perUnit = strings.Fields("ea pp pm pw pa pn mo yr hr kg lb oz ft pc p c x")
+	perUnit = strings.Fields("ea pp pm pw pa pn mo yr hr kg lb oz ft pc p c x per us au ca nz hk")
 )
 
 // scaleAt returns the scale at the start of the text after a numeral.
@@ -57,13 +72,23 @@ func (r *reading) scaleAt(text string) scale {
 		return scale{len(m[0]), scaleSigns[m[1]]}
 	}
 	m := wordAfter.FindStringSubmatch(text)
-	if m == nil {
+	if m[2]+m[3] == "" {
 		return scale{}
 	}
-	isClose, word, rest := m[1] == "", m[2], text[len(m[0]):]
-	power := r.powerOfWord(strings.ToLower(word))
-	if power == 0 && utf8.RuneCountInString(word) <= 2 && currencyOf(word) == noCurrency {
-		power = r.powerOfLetters(word, isClose, rest)
+	isClose, word, rest := m[1] == "", m[2]+m[3], text[len(m[0]):]
+	_, currencyFollows := trimCurrencyAfter(rest)
+	isMoney := r.hasCurrencyBefore || currencyFollows
+	power, isLocal := localScales[r.likelyLocale().language][strings.ToLower(word)]
+	switch {
+	case isLocal && !isMoney:
+		power = choose(len(word) > 1 || word != strings.ToLower(word) || word == "w", unclear, 0)
+	case word == "Bi" && isLocal: // a million millions in Portugal
+		power = unclear
+	case !isLocal:
+		power = r.powerOfWord(strings.ToLower(word), isMoney)
+	}
+	if power == 0 && currencyOf(word) == noCurrency {
+		power = r.powerOfLetters(word, isClose, isMoney, rest)
 	}
 	if power == 0 {
 		return scale{}
@@ -83,12 +108,18 @@ func choose(known bool, power, otherwise int) int {
 }
 
 // powerOfWord returns 0 for a word that is no scale.
-func (r *reading) powerOfWord(word string) int {
+func (r *reading) powerOfWord(word string, isMoney bool) int {
 	switch word {
-	case "billion", "billions":
-		return choose(r.speaks("de", "fr", "da"), unclear, 9)
-	case "trillion", "trillions":
-		return choose(r.speaks("de", "fr", "da"), unclear, 12)
+	case "billion", "billions", "bn", "bln", "bil":
+		return choose(r.speaks(shortScale...), 9, unclear)
+	case "trillion", "trillions", "tn":
+		return choose(r.speaks(shortScale...), 12, unclear)
+	case "bilion", "bilyon":
+		return choose(r.speaks("ms", "id", "fil"), 9, choose(r.speaks(""), unclear, 12))
+	case "md":
+		return choose(isMoney || r.speaks("fr", "sv"), 9, unclear)
+	case "mi", "bi":
+		return choose(strings.Contains(r.text, "R$"), localScales["pt"][word], 0)
 	case "mil":
 		return r.powerOfMil()
 	case "bin":
@@ -121,34 +152,41 @@ func (r *reading) powerOfMil() int {
 	return unclear
 }
 
-// powerOfLetters reads a letter or two that may be a scale or a unit: M is a million or a size, m a million or a metre.
-func (r *reading) powerOfLetters(letters string, isClose bool, rest string) int {
-	_, currencyFollows := trimCurrencyAfter(rest)
-	isMoney := r.hasCurrencyBefore || currencyFollows
-	switch letters {
-	case "k", "K", "к", "К":
-		return choose(isMoney || isClose, 3, 0)
+// powerOfLetters reads a short word that may be a scale or a unit: M is a million or a size, m a million or a metre.
+func (r *reading) powerOfLetters(word string, isClose, isMoney bool, rest string) int {
+	isCount := isMoney || counted.MatchString(rest)
+	switch word {
+	case "k", "к":
+		return 3
+	case "K", "К":
+		return choose(isCount || isClose, 3, unclear)
 	case "M", "М":
-		if strings.Contains(r.text, "Rp") {
-			return 9 // miliar
-		}
-		return choose(isMoney || counted.MatchString(rest), 6, unclear)
+		return choose(isCount, choose(strings.Contains(r.text, "Rp"), 9, 6), unclear)
 	case "B":
-		return choose(isMoney || counted.MatchString(rest), 9, unclear)
+		return choose(isCount && r.speaks(shortScale...) && r.currency != commaCurrency, 9, unclear)
+	case "T":
+		mayBeScale := isClose || isMoney || r.speaks("fr")
+		return choose(isCount && isClose && r.speaks(shortScale...), 12, choose(mayBeScale, unclear, 0))
+	case "G":
+		return choose(r.speaks("fr") && !isClose || isMoney && !r.hasCurrencyBefore, unclear, 0)
+	case "mM":
+		return choose(r.speaks("pt"), unclear, 0)
+	case "L":
+		return choose(r.currency == rupee || isCount && r.speaks("en", "hi") && r.currency == noCurrency, 5, 0)
 	}
-	switch lower := strings.ToLower(letters); {
-	case !isMoney:
+	lower, letters := strings.ToLower(word), utf8.RuneCountInString(word)
+	switch {
+	case !isCount:
 		return 0
-	case lower == "m" && (isClose || currencyFollows) && !strings.HasPrefix(rest, "2") || letters == "MM":
+	case lower == "m" && (isClose || !r.hasCurrencyBefore) && !strings.HasPrefix(rest, "2") || word == "MM":
 		return 6
 	case lower == "b" && isClose:
-		return 9
-	case letters == "T" && r.hasCurrencyBefore && isClose:
-		return 12
-	case letters == "L" && r.currency == rupee:
-		return 5
-	case lower == "m" || lower == "t" || lower == "e" && currencyFollows || isClose && !slices.Contains(perUnit, lower):
-		return unclear
+		return choose(r.speaks(shortScale...), 9, unclear)
+	case !isMoney || slices.Contains(perUnit, lower):
+		return 0
 	}
-	return 0
+	// Nothing but a scale stands between a number and its currency, and a price has two decimals or none.
+	isBetween := !r.hasCurrencyBefore && letters <= 6
+	isShort := letters <= 2 && isClose || letters <= 3 && oneDecimal.MatchString(r.text) || lower == "m"
+	return choose(isBetween || isShort, unclear, 0)
 }

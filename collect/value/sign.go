@@ -14,9 +14,22 @@ var (
 	errSign = errors.New("it is ambiguous whether it is negative")
 
 	minusWord = regexp.MustCompile(`(?i)(?:^|[^\pL])(?:minus|negative|moins|menos|meno|минус) ?$|(?:マイナス|负|負|마이너스) ?$`)
+	// shortSign is a currency of one letter, such as the rand's, or a per cent sign that comes first.
+	shortSign = regexp.MustCompile(`(^|[ :]|[` + dashes + `(])(?:\p{Lu}|%) ?$`)
+	// country follows a dollar sign in French.
+	country = regexp.MustCompile(`^ ?[A-Z]{2}\b`)
 	// labelEnd is where a value may begin, so that a dash after it parts nothing.
 	labelEnd = regexp.MustCompile(`(?:^|[:=(\[]) ?$`)
 )
+
+// trimSignBefore is trimCurrencyBefore for all that may stand between a minus and its number.
+func trimSignBefore(text string) (rest string, found bool) {
+	if rest, found = trimCurrencyBefore(text); found {
+		return rest, true
+	}
+	rest = shortSign.ReplaceAllString(text, "$1")
+	return rest, rest != text
+}
 
 func isDash(r rune) bool { return strings.ContainsRune(dashes, r) }
 
@@ -33,7 +46,7 @@ func (r *reading) isNegative(before, after string, hasDecimals bool) (bool, erro
 }
 
 func (r *reading) hasMinusBefore(before string) (bool, error) {
-	lead, overCurrency := trimCurrencyBefore(before)
+	lead, overCurrency := trimSignBefore(before)
 	isClose := !strings.HasSuffix(lead, " ")
 	mark, size := utf8.DecodeLastRuneInString(strings.TrimRight(lead, " "))
 	rest := strings.TrimRight(lead, " ")
@@ -43,7 +56,8 @@ func (r *reading) hasMinusBefore(before string) (bool, error) {
 	switch {
 	case mark == '▲' || mark == '△':
 		// In Japanese accounts it is a minus, and on other tickers a rise.
-		isJapanese := r.speaks("ja") || strings.ContainsFunc(r.text, func(c rune) bool { return unicode.Is(unicode.Han, c) })
+		isHan := func(c rune) bool { return unicode.Is(unicode.Han, c) }
+		isJapanese := r.speaks("ja") || strings.ContainsFunc(r.text, isHan)
 		if isJapanese || r.speaks("") && isClose && !strings.Contains(r.text, "%") {
 			return true, nil
 		}
@@ -90,8 +104,11 @@ func (r *reading) hasMinusAfter(after string, hasDecimals bool) (bool, error) {
 
 // isInBrackets finds an accountant's minus: brackets around nothing but money, or a number with decimals.
 func (r *reading) isInBrackets(before, after string, hasDecimals bool) (bool, error) {
-	lead, _ := trimCurrencyBefore(before)
-	tail, _ := trimCurrencyAfter(strings.TrimPrefix(strings.TrimLeft(after, " "), "%"))
+	lead, _ := trimSignBefore(before)
+	tail, isMoney := trimCurrencyAfter(strings.TrimPrefix(strings.TrimLeft(after, " "), "%"))
+	if isMoney {
+		tail = country.ReplaceAllString(tail, "")
+	}
 	lead, opens := strings.CutSuffix(strings.TrimRight(lead, " "), "(")
 	tail, closes := strings.CutPrefix(strings.TrimLeft(tail, " "), ")")
 	if !opens || !closes || !hasDecimals && r.currency == noCurrency {

@@ -189,6 +189,18 @@ func TestScales(t *testing.T) {
 		pairs("lang=es", `$ 250 mil = 250000`), pairs("lang=en", `$5 mil = 5000000`), pairs("lang=fr", `1 billion =`)))
 }
 
+func TestScalesAndSignsOfOneLanguage(t *testing.T) {
+	check(t, Number, slices.Concat(pairs("", `
+		R$ 1,2 mi = 1200000 | 1,2 εκ. € = 1200000 | 35 de milioane = 35000000 | 15 k = 15000 | 1.2 K followers = 1200
+		1.2m views = 1200000 | 5 mi = 5 | 15 K = | 1.2T = | 12L = 12 | 15 xy € = | ₺2,5 Zz = | 1.25E4 = 12500
+		-R40.00 = -40 | (R 40,00) = -40 | (40,00 $ US) = -40 | -%25 = -25 | –,99 € = 0.99 | Fr. –.90 = 0.9 | -,99 € =
+		-$.50 = -0.5 | 49:90 kr = 49.9 | 10:30 = | ریال ۱٫۷۵۹ = 1.759 | Plan B 40 = 40 | 5 US$ = 5`),
+		pairs("lang=sv", `15 tn kr = 15000`), pairs("lang=tr", `₺15 B = 15000 | ₺2,5 Mr = 2500000000`),
+		pairs("lang=pl", `1,2 bln zł =`), pairs("lang=ms", `2.5 bilion = 2500000000`), pairs("lang=da", `15 t = 15`),
+		pairs("lang=fr", `1,2 millier = 1200 | 2,5 G =`), pairs("lang=da", `1,2 bio. =`),
+		pairs("fr-CH", `1 250.00 CHF = 1250`)))
+}
+
 func TestClocksAndZones(t *testing.T) {
 	var examples []example
 	for _, e := range pairs("", `
@@ -212,6 +224,11 @@ func TestClocksAndZones(t *testing.T) {
 		2024年3月12日 凌晨1点 = 01:00:00 | 2024/03/12 PM 3:04 = 15:04:00 | 2024년 3월 12일 오후 3시 4분 = 15:04:00
 		2024年3月12日 18時08分17秒 = 18:08:17 | 北京时间2024年3月12日18:08 = 18:08:00+08:00
 		2024年3月12日 18:08（日本時間） = 18:08:00+09:00 | 发布时间：2024-03-12 18:08 = 18:08:00
+		12/03/2024, 6:08 μ.μ. = | 2024-03-12 6:08 μ.μ. = 18:08:00 | 12 mars 2024 à 6:08 soir = 18:08:00
+		12 mars 2024 à 23 h 38 min 09 s UTC+5:30 = 23:38:09+05:30 | 20240312T180809+0000 = 18:08:09+00:00
+		12 marzo 2024 alle 6:08 di pomeriggio = 18:08:00
+		1710266880 = 18:08:00Z | 12 mars 2024 à 18.08:09 = | 12 mars 2024 13 h 08 HNE = | 18:08, 12 March 2024 (-03) =
+		12. März 2024 19:08 Mitteleuropäische Normalzeit = | 12 de março de 2024 19:08 Horário da Europa Central =
 		2024-03-12 18:08 local time = 18:08:00 | 2024-03-12 18:08 · 5 min read = 18:08:00
 		2024-03-12 10:00-12:00 = | 2024年3月12日 10:00〜12:00 = | 12 March 2024 10:00 to 12:00 = | 2024-03-12 10:00-12 =
 		March 12, 2024 6-8pm = | March 12, 2024 10am - 2pm = | 2024年3月12日 10時から12時 = | 2024-03-12 18:08 IST =
@@ -230,7 +247,10 @@ func TestDays(t *testing.T) {
 		民國113年3月12日 = 2024-03-12 | 2024年3月12号 = 2024-03-12 | 12 March 2024¹ = 2024-03-12
 		By Ann, March 12, 2024 (3 comments) = 2024-03-12 | 12-Mar-2024 = 2024-03-12
 		5 March – 7 April 2024 = | March 5 - April 7, 2024 = | 5 to 7 March 2024 = | 5th & 6th March 2024 =
-		2024年3月5日〜7日 = | 2024年3月5日(火)～3月7日 = | 12/03/2567 =`),
+		2024年3月5日〜7日 = | 2024年3月5日(火)～3月7日 = | 12/03/2567 = | ۱۴۰۲/۱۲/۱۵ = | noviembre de 2024 = 2024-11
+		5 mrt – 9 apr 2024 = | 12 comments – 9 April 2024 = 2024-04-09
+		5. März bis 9. April 2024 = | del 5 de marzo al 9 de abril de 2024 =
+		5 t/m 9 april 2024 = | March–April 2024 =`),
 		pairs("lang=de", `03.05.2024 = 2024-05-03`), pairs("lang=en-US", `03/05/2024 =`)))
 }
 
@@ -262,7 +282,8 @@ func TestAmountsOfAnyLocaleAreRightOrNull(t *testing.T) {
 
 func FuzzValues(f *testing.F) {
 	for _, seed := range []string{
-		"$1,299.00", "1億2000万円", "-.5k", "$24⁹⁵", "($1" + Seam + "25 M)", "令和6年3月5日 10:00 +09:00", "6pm ET, 5 March 2024",
+		"$1,299.00", "1億2000万円", "-.5k", "$24⁹⁵", "($1" + Seam + "25 M)", "令和6年3月5日 10:00 +09:00",
+		"6pm ET, 5 March 2024",
 	} {
 		f.Add(seed, false)
 	}

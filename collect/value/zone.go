@@ -26,13 +26,17 @@ var (
 	namedOffset = regexp.MustCompile(`(?i)(?:GMT|UTC) ?([-+−]) ?(\d\d?)(?::?(\d\d))?\b`)
 	bareOffset  = regexp.MustCompile(`^( ?\(?)([-+−])(\d\d?)(?::?(\d\d))?\b`)
 	zoneName    = regexp.MustCompile(`\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[\w/-]+|` +
-		`\b(?:Eastern|Central|Mountain|Pacific)(?: Time\b|\)|$)|\b[A-Z]{1,5}\b|МСК|(?:北京|台北|台灣|香港|日本)[時时][間间]|` +
+		`(?:^ ?|\()(?:Eastern|Central|Mountain|Pacific)(?: Time\b|\)|$)|\b[A-Z]{1,5}\b|МСК|` +
+		`(?:北京|台北|台灣|香港|日本)[時时][間间]|` +
 		`日本標準時|한국시간`)
 	// remark is what JavaScript and others add to an offset.
 	remark = regexp.MustCompile(`^ ?(?:\([^()]*\)|\[[^\[\]]*\]|[A-Z]{3,5}\b)`)
 	// zoneLike names a zone that is not known here, and localTime says that there is none.
-	zoneLike  = regexp.MustCompile(`\b[A-Z]{1,3}[TZ]\b|(?i:\b(?:time|zeit|heure de|hora de|horário)\b)|[時时][間间]|시간`)
-	localTime = regexp.MustCompile(`(?i)local time|ortszeit|heure locale|hora local|現地時間|当地时间|當地時間|현지 ?시간|` +
+	zoneLike = regexp.MustCompile(`^ ?\(?\p{Lu}{2,5}(?:$|\PL)|\b[A-Z]{1,3}[TZ]\b|\([-+−]\d\d|[時时][間间]|標準時|시간|표준시|` +
+		`(?i:\b(?:time|heure|hora|ora|horário|czas|waktu|giờ)\b|(?:zeit|tijd|tid|aika|saati|laiks|laikas|aeg)\b|` +
+		`idő|čas|vrijeme|время|час|време|ώρα|توقيت|التوقيت|وقت|שעון|זמן|समय|সময়|เวลา[^\d ])`)
+	zoneBefore = regexp.MustCompile(`(?:[時时][間间]|標準時|시간|표준시) ?$|部時間|东时间|(?:标准|夏令)时间|(?:標準|夏令)時間`)
+	localTime  = regexp.MustCompile(`(?i)local time|ortszeit|heure locale|hora local|現地時間|当地时间|當地時間|현지 ?시간|` +
 		`(?:time|zeit|[時时][間间]|시간) ?:`)
 
 	errZone  = errors.New("its time zone is ambiguous or not known")
@@ -65,9 +69,7 @@ func findZone(before, after string, c *clock) (zone *time.Location, restBefore, 
 
 // endsInZone reports whether a zone stands before a clock, as in 米国東部時間午後3時.
 func endsInZone(before string) bool {
-	before = strings.TrimSpace(before)
-	return strings.HasSuffix(before, "時間") || strings.HasSuffix(before, "时间") || strings.Contains(before, "部時間") ||
-		strings.Contains(before, "东时间")
+	return zoneBefore.MatchString(before)
 }
 
 // cutZone takes a zone that has a name out of a text.
@@ -93,7 +95,7 @@ func zoneNamed(name string) *time.Location {
 	}
 	place := name
 	if !strings.Contains(name, "/") {
-		place = zonePlaces[strings.TrimSuffix(strings.TrimSuffix(name, " Time"), ")")]
+		place = zonePlaces[strings.Trim(strings.TrimSuffix(name, " Time"), " ()")]
 	}
 	if place == "" {
 		return nil
