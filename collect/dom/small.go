@@ -41,6 +41,37 @@ func shortText(n *html.Node) string {
 	return Fold(string(text))
 }
 
+var (
+	struckStyle = regexp.MustCompile(`(?i)text-decoration[\w-]*\s*:[^;]*line-through`)
+	readerClass = regexp.MustCompile(`(?i)sr-only|visually-?hidden|screen-?reader|offscreen`)
+	// centsAndMore is such as 95* or 95/mo.
+	centsAndMore = regexp.MustCompile(`^(\d\d)([*†]+|/\pL+)$`)
+)
+
+func isStruck(n *html.Node) bool {
+	style, _ := Attr(n, "style")
+	return n.DataAtom == atom.Del || n.DataAtom == atom.S || n.DataAtom == atom.Strike || struckStyle.MatchString(style)
+}
+
+// isForOneSense reports whether an element is for the eye or a screen reader alone, and so may repeat its neighbour.
+func isForOneSense(n *html.Node) bool {
+	class, _ := Attr(n, "class")
+	return class != "" && readerClass.MatchString(class)
+}
+
+// raiseForNumber returns a sup's text with its digits raised, and false if it is to be read as it stands.
+func raiseForNumber(text string) (string, bool) {
+	rest := ""
+	if m := centsAndMore.FindStringSubmatch(text); m != nil {
+		text, rest = m[1], m[2]
+	}
+	raised, isDigits := value.Raise(text)
+	if !isDigits && strings.IndexAny(text, digits) == 0 {
+		return "^(" + text + ")", true
+	}
+	return raised + rest, isDigits && strings.ContainsAny(text, digits)
+}
+
 func endsInDigit(text string) bool {
 	last, _ := utf8.DecodeLastRuneInString(text)
 	return unicode.IsDigit(last)

@@ -55,7 +55,14 @@ func CompleteStream(root *html.Node, source string) error {
 			s.lastOpen = nil
 		}
 	}
-	return s.complete(root, 0, true)
+	err := s.complete(root, 0, true)
+	// What is left was for a boundary within a fallback, which has gone.
+	for id, segment := range s.segments {
+		if s.claimed[id] && segment.Parent != nil {
+			segment.Parent.RemoveChild(segment)
+		}
+	}
+	return err
 }
 
 func idOf(n *html.Node) string {

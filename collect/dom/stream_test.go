@@ -24,6 +24,15 @@ func completed(source string) (*html.Node, error) {
 	return root, CompleteStream(root, source)
 }
 
+func hasSegment(root *html.Node) bool {
+	for n := range root.Descendants() {
+		if strings.HasPrefix(idOf(n), "S:") {
+			return true
+		}
+	}
+	return false
+}
+
 func TestStreamGivesItsContent(t *testing.T) {
 	first := pending("B:0", "<p>Loading</p>")
 	for name, c := range map[string]struct{ source, want string }{
@@ -36,6 +45,8 @@ func TestStreamGivesItsContent(t *testing.T) {
 			`<template data-rci data-bid="B:0" data-sid="S:4"></template>`, "b"},
 		"hole":            {first + segment("S:0", `a<template id="P:1"></template>c`) + segment("S:1", "b"), "abc"},
 		"nested fallback": {pending("B:0", "<!--$-->x<!--/$-->"+pending("B:1", "y")+"z") + segment("S:0", "b"), "b"},
+		"fallback's own": {pending("B:0", pending("B:1", "y")) + segment("S:1", "x") + segment("S:0", "b") +
+			`<script>$RC("B:1","S:1");$RC("B:0","S:0")</script>`, "b"},
 		"rows": {"<table><tbody>" + pending("B:0", "<tr><td>Loading</td></tr>") + "</table>z" +
 			`<table hidden><tbody id="S:0"><tr><td>a</td></tr></tbody></table>`, "a z"},
 		"cells": {"<table><tr>" + pending("B:0", "<td>Loading</td>") + "<td>b</table>" +
@@ -46,7 +57,7 @@ func TestStreamGivesItsContent(t *testing.T) {
 		"done":           {"<!--$-->a<!--/$-->", "a"},
 	} {
 		root, err := completed("<body>" + c.source)
-		if err != nil || Text(root) != c.want {
+		if err != nil || Text(root) != c.want || hasSegment(root) {
 			t.Errorf("%s: got %q, %v; want %q", name, Text(root), err, c.want)
 		}
 	}

@@ -61,11 +61,20 @@ func TextUpTo(n *html.Node, limit int) string {
 
 var centsClass = regexp.MustCompile(`(?i)cents?\b|centav|centim|decimal|fraction|penn(y|ies)|pence|kope|minor|sup`)
 
+// longWord is such as Free or Sold, and longer than a currency's code.
+var longWord = regexp.MustCompile(`\pL{4}`)
+
 // NumberText is Text for reading a number. It keeps what the elements say of the digits: all that are
-// raised or called cents become superscripts, and a value.Seam parts those that only touch.
+// raised or called cents become superscripts, a value.Seam parts those that only touch, and
+// a bar those that stand apart. What is struck out is left out, unless nothing has taken its place.
 func NumberText(n *html.Node) (text string, hasCents bool) {
-	w := textWriter{limit: 1 << 40, forNumber: true}
+	w := textWriter{limit: 1 << 40, forNumber: true, skipsStruck: true}
 	w.walk(n)
+	isReplaced := strings.ContainsFunc(w.String(), unicode.IsDigit) || longWord.MatchString(w.String()[w.struckAt:])
+	if w.metStruck && !isReplaced {
+		w = textWriter{limit: 1 << 40, forNumber: true}
+		w.walk(n)
+	}
 	return w.String(), w.hasCents
 }
 
@@ -81,9 +90,12 @@ type textWriter struct {
 	limit int
 	gap   bool
 
-	forNumber, hasCents bool
-	// seam means that an element has begun or ended since the last character.
-	seam bool
+	forNumber, hasCents    bool
+	skipsStruck, metStruck bool
+	struckAt               int
+	// Since the last character, seam means that an element has begun or ended, and wall one that parts numbers.
+	// bound means that a space has come that does not break, as one between thousands.
+	seam, wall, bound bool
 }
 
 func (w *textWriter) walk(n *html.Node) {
@@ -93,14 +105,25 @@ func (w *textWriter) walk(n *html.Node) {
 	for child := n.FirstChild; child != nil && w.Len() <= w.limit; child = child.NextSibling {
 		if child.Type == html.TextNode {
 			w.write(child.Data)
+		} else if w.skipsStruck && isStruck(child) {
+			w.metStruck = true
+			w.struckAt = w.Len()
+			w.cross(child)
 		} else if !Hidden(child) && !w.writeSmall(child) {
-			apart := StandsApart(child)
-			w.gap = w.gap || apart
-			w.seam = w.forNumber
+			w.cross(child)
 			w.walk(child)
-			w.gap = w.gap || apart
-			w.seam = w.forNumber
+			w.cross(child)
 		}
+	}
+}
+
+// cross notes the start or the end of an element.
+func (w *textWriter) cross(n *html.Node) {
+	apart := StandsApart(n)
+	w.gap = w.gap || apart
+	if w.forNumber {
+		w.seam = true
+		w.wall = w.wall || apart || isStruck(n) || isForOneSense(n)
 	}
 }
 
@@ -117,9 +140,7 @@ func (w *textWriter) writeSmall(n *html.Node) bool {
 		if isFootnote(n, w.String()) {
 			return true
 		}
-		if raised, isDigits := value.Raise(shortText(n)); isDigits {
-			text, changed = raised, true
-		}
+		text, changed = raiseForNumber(shortText(n))
 	}
 	if changed {
 		w.write(text)
@@ -148,17 +169,27 @@ func (w *textWriter) write(text string) {
 		switch {
 		case r <= ' ' || r >= utf8.RuneSelf && unicode.IsSpace(r):
 			w.gap = true
+			w.bound = w.bound || r > ' '
 		case r != softHyphen && r != zeroWidthSpace && r != byteOrderMark:
-			if w.gap && w.Len() > 0 {
+			if w.seam && unicode.IsDigit(r) && endsInDigit(w.String()) {
+				w.WriteString(w.betweenDigits())
+			} else if w.gap && w.Len() > 0 {
 				w.WriteByte(' ')
-			} else if w.seam && unicode.IsDigit(r) && endsInDigit(w.String()) {
-				w.WriteString(value.Seam)
 			}
-			w.gap = false
-			w.seam = false
+			w.gap, w.seam, w.wall, w.bound = false, false, false, false
 			w.WriteRune(r)
 		}
 	}
+}
+
+func (w *textWriter) betweenDigits() string {
+	switch {
+	case w.wall || w.gap && !w.bound:
+		return " | "
+	case w.gap:
+		return " "
+	}
+	return value.Seam
 }
 
 // Clone copies a node and those of its descendants that keep allows.

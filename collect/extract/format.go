@@ -66,7 +66,7 @@ func ownText(n *html.Node) *html.Node {
 		case child.Type == html.TextNode:
 			own.AppendChild(&html.Node{Type: html.TextNode, Data: child.Data})
 		case child.Type == html.ElementNode && child.DataAtom != atom.Wbr:
-			own.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+			own.AppendChild(&html.Node{Type: html.ElementNode, DataAtom: atom.Br, Data: "br"})
 		}
 	}
 	return own

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -15,20 +16,56 @@ import (
 
 const longestLabel = 200
 
-// findLabelled visits the cells beside a label or, if there are none, what follows it in running text.
+// findLabelled visits what follows a label, in the surest of its forms that the page has.
 func findLabelled(root *html.Node, labels []string, visit visitor) {
-	anyCell := false
+	var hidden []*html.Node
+	found := false
 	descend(root, func(n *html.Node) bool {
-		cell := cellBeside(n, labels)
-		anyCell = anyCell || cell != nil
-		return cell == nil || visit(match{node: cell})
+		if cell := cellBeside(n, labels); cell != nil && isShown(cell, root) {
+			found = true
+			return visit(match{node: cell})
+		} else if cell != nil {
+			hidden = append(hidden, cell)
+		}
+		return true
 	})
-	if !anyCell {
-		findInline(root, root, labels, visit)
+	if found {
+		return
+	}
+	// A tab that is not open may have the only table.
+	for _, cell := range hidden {
+		if !visit(match{node: cell}) {
+			return
+		}
+	}
+	found = hidden != nil
+	for _, needsColon := range []bool{true, false} {
+		if !found {
+			search := inlineSearch{root, labels, needsColon}
+			search.within(root, func(m match) bool {
+				found = true
+				return visit(m)
+			})
+		}
 	}
 }
 
+func isShown(n, root *html.Node) bool {
+	for ; n != root; n = n.Parent {
+		if dom.Hidden(n) {
+			return false
+		}
+	}
+	return true
+}
+
+// unseenInLabel is a mark of direction, or a footnote's.
+var unseenInLabel = regexp.MustCompile(`\p{Cf}|\[\d+\]`)
+
 func labelKey(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r == '[' || unicode.Is(unicode.Cf, r) }) {
+		text = unseenInLabel.ReplaceAllString(text, "")
+	}
 	return strings.ToLower(strings.TrimRight(strings.ReplaceAll(norm.NFKC.String(text), " ", ""), ":"))
 }
 
@@ -55,7 +92,11 @@ func cellBeside(n *html.Node, labels []string) *html.Node {
 		for n.DataAtom == atom.Dt && cell != nil && cell.DataAtom == atom.Dt { // terms may share a definition
 			cell = nextElement(cell)
 		}
-		if cell != nil && (cell.DataAtom == atom.Td || cell.DataAtom == atom.Dd) {
+		if cell != nil && labelKey(dom.TextUpTo(cell, 8)) == "" && startsWithColon(cell) {
+			cell = nextElement(cell)
+		}
+		headsColumn := n.DataAtom == atom.Td && n.Parent.Parent != nil && n.Parent.Parent.DataAtom == atom.Thead
+		if cell != nil && (cell.DataAtom == atom.Td || cell.DataAtom == atom.Dd) && !headsColumn {
 			return cell
 		}
 	}
@@ -65,15 +106,22 @@ func cellBeside(n *html.Node, labels []string) *html.Node {
 // controls offer choices, so their text is neither a label nor a value.
 var controls = []atom.Atom{atom.Nav, atom.Button, atom.Select}
 
-// findInline returns false once the search has ended.
-func findInline(parent, root *html.Node, labels []string, visit visitor) bool {
+// inlineSearch looks for labels in running text.
+type inlineSearch struct {
+	root       *html.Node
+	labels     []string
+	needsColon bool
+}
+
+// within returns false once the search has ended.
+func (s inlineSearch) within(parent *html.Node, visit visitor) bool {
 	for n := range parent.ChildNodes() {
 		switch {
 		case n.Type == html.TextNode:
-			if value := valueAfter(n, root, labels); value != nil && !visit(match{node: value}) {
+			if value := s.valueAfter(n); value != nil && !visit(match{node: value}) {
 				return false
 			}
-		case !dom.Hidden(n) && !slices.Contains(controls, n.DataAtom) && !findInline(n, root, labels, visit):
+		case !dom.Hidden(n) && !slices.Contains(controls, n.DataAtom) && !s.within(n, visit):
 			return false
 		}
 	}
@@ -91,22 +139,22 @@ func cutLabel(text string) (label, rest string, hasColon bool) {
 }
 
 // valueAfter returns what a text labels, as an element, or nil.
-func valueAfter(text, root *html.Node, labels []string) *html.Node {
+func (s inlineSearch) valueAfter(text *html.Node) *html.Node {
 	written, rest, _ := cutLabel(strings.TrimSpace(text.Data))
-	if len(written) > longestLabel || written == "" || !slices.Contains(labels, labelKey(dom.Fold(written))) {
+	if len(written) > longestLabel || written == "" || !slices.Contains(s.labels, labelKey(dom.Fold(written))) {
 		return nil
 	}
-	if strings.TrimSpace(rest) != "" {
+	if labelKey(dom.Fold(rest)) != "" {
 		_, rest, _ = cutLabel(text.Data)
 		return restOfLine(text, rest)
 	}
 	// The label is the largest element that has nothing else.
 	label, key := text, labelKey(dom.Fold(written))
-	for label.Parent != root && labelKey(dom.TextUpTo(label.Parent, longestLabel)) == key {
+	for label.Parent != s.root && labelKey(dom.TextUpTo(label.Parent, longestLabel)) == key {
 		label = label.Parent
 	}
 	hasColon := strings.ContainsAny(dom.TextUpTo(label, longestLabel), ":：") || startsWithColon(label.NextSibling)
-	if isCell(label) || !hasColon && !isMarkedAsLabel(text, label) {
+	if isCell(label) || !hasColon && (s.needsColon || !isMarkedAsLabel(text, label)) {
 		return nil
 	}
 	if value := restOfLine(label, ""); value != nil {
@@ -127,7 +175,11 @@ func startsWithColon(n *html.Node) bool {
 	return hasColon && before == ""
 }
 
-var labelClass = regexp.MustCompile(`(?i)label|key|name|title|term|head|caption`)
+var (
+	labelClass = regexp.MustCompile(`(?i)label|key|name|title|term|head|caption`)
+	// restOfSentence shows that a stressed word only begins one.
+	restOfSentence = regexp.MustCompile(`^\s*(?:[,.]|\p{Ll}+(?:\s+\pL+){2})`)
+)
 
 // isMarkedAsLabel is for a label without a colon. It must begin its line and be stressed, or be one of a pair.
 func isMarkedAsLabel(text, label *html.Node) bool {
@@ -143,6 +195,9 @@ func isMarkedAsLabel(text, label *html.Node) bool {
 		marked = marked || isStressed(n) || labelClass.MatchString(class)
 	}
 	value := sibling(label, +1)
+	if value != nil && value.Type == html.TextNode && restOfSentence.MatchString(value.Data) {
+		return false
+	}
 	isPair := sibling(label, -1) == nil && value != nil && sibling(value, +1) == nil && value.DataAtom != atom.Li
 	return marked || isPair && label != text
 }
