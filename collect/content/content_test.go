@@ -43,6 +43,8 @@ var shapes = map[string]string{
 	"one form around the page": `<form>{menu}<div><h1>KEEPtitle</h1>{story}<p>KEEPlast</p></div></form>`,
 	"title above the article": `{menu}<div><header><h1>KEEPtitle</h1><p>KEEPlead</p></header>
 		<article>{story}</article></div>`,
+	"a section about footers": `<main><h1>KEEPtitle</h1>{story}
+		<section id=footer><h2>Footer</h2><p>KEEPtext</p></section></main><div id=footer>DROPsmall</div>`,
 	"title above main":           `<div><h1>KEEPtitle</h1></div><main>{story}</main>`,
 	"title in the body's header": `<header>{menu}<h1>KEEPtitle</h1></header><div>{story}</div>`,
 	"title that is no h1": `<title>KEEPtitle of the story - Site</title><header><h1><a href=/>DROPsite</a></h1></header>

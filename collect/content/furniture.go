@@ -3,6 +3,8 @@ package content
 import (
 	"strings"
 
+	"thresh/collect/dom"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -67,17 +69,27 @@ func isFurniture(p *part) bool {
 	}
 	names := attr(p.node, "class")
 	id := attr(p.node, "id")
-	if id == "footer" || id == "nav" || id == "sidebar" {
+	if (id == "footer" || id == "nav" || id == "sidebar") && !isNamedAfterHeading(p.node, id) {
 		return true
 	}
 	for name := range strings.FieldsSeq(names) {
 		switch name {
 		case "breadcrumb", "breadcrumbs", "navheader", "navfooter", "navbar", "nav",
-			"last-updated", "headerlink", "skip-link":
+			"last-updated", "headerlink", "skip-link", "mw-editsection", "mw-jump-link":
 			return true
 		}
 	}
 	return false
+}
+
+// isNamedAfterHeading is true of a section whose id was made from its title.
+func isNamedAfterHeading(n *html.Node, id string) bool {
+	for n != nil && level(n) == 0 {
+		for n = n.FirstChild; n != nil && n.Type != html.ElementNode; {
+			n = n.NextSibling
+		}
+	}
+	return n != nil && strings.HasPrefix(strings.ToLower(dom.TextUpTo(n, len(id))), id)
 }
 
 func isNote(p *part) bool {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/simplifiedchinese"
 )
 
 // label is an encoding's name in the Encoding Standard. It is "" for none.
@@ -44,11 +45,14 @@ func (l label) table() *charmap.Charmap {
 }
 
 func (l label) decode(view []byte) []byte {
-	found, _ := charset.Lookup(string(l))
+	found, _ := htmlindex.Get(string(l))
 	return decode(found, view)
 }
 
 func decode(from encoding.Encoding, view []byte) []byte {
+	if name, _ := htmlindex.Name(from); name == "gbk" {
+		from = simplifiedchinese.GB18030 // as the Encoding Standard has it
+	}
 	text, _ := from.NewDecoder().Bytes(view) // what cannot be decoded becomes U+FFFD
 	return bytes.TrimPrefix(text, byteOrderMark)
 }

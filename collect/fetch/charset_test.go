@@ -51,6 +51,7 @@ func TestDecode(t *testing.T) {
 		{"", encoded("latin1", "Informações: ação, não ••••• ¿Qué?"), "Informações: ação, não ••••• ¿Qué?"},
 		{"latin1", french, french},
 		{"", "<meta charset=Shift_JIS>" + japanese, japanese},
+		{"gb2312", encoded("gb18030", "𠮷野家©"), "𠮷野家©"},
 		{"gbk", encoded("gbk", "茅台"), "茅台"},
 		{"utf-8", "<meta charset=latin1>" + encoded("latin1", german), german},
 		{"latin1", "<meta charset=windows-1251>" + encoded("windows-1251", russian), russian},
