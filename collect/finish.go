@@ -108,7 +108,7 @@ func (c *crawl) unreachable(failures []pipeline.FailedPage) error {
 	}
 	passing := []string{
 		journal.ReasonRobots, journal.ReasonMaintenance, journal.ReasonInterstitial,
-		journal.ReasonErrorPage, journal.ReasonRequest,
+		journal.ReasonErrorPage, journal.ReasonRequest, journal.ReasonPlaceholder,
 		string(fetch.Network), string(fetch.Timeout), string(fetch.BrowserLost), string(fetch.Crashed),
 	}
 	for t, failure := range c.failures {

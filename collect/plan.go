@@ -47,6 +47,7 @@ type pageType struct {
 	// a stored page, and fetchHash with anything that could change the page itself.
 	extractHash, fetchHash string
 	served                 judge.Served
+	lessons                browser.Lessons
 }
 
 // Compile checks a config.

@@ -19,12 +19,19 @@ type review struct {
 	// strangers are new pages without the site's menus, and framed counts each type's pages that have them.
 	strangers []*frontier.Task
 	framed    map[*extract.Type]int
+	// hasty has the pages that a browser read with shortcuts, and which those were.
+	hasty []hastyPage
 	// soughtSlid means that the lists have been checked for entries that slid between their pages.
 	soughtSlid bool
 	// failuresOf counts the pages on which each such kind has failed.
 	failuresOf map[string]int
 	// gaps are those that the latest review found.
 	gaps []*frontier.Gap
+}
+
+type hastyPage struct {
+	task   *frontier.Task
+	lesson int
 }
 
 func newReview() review {
@@ -34,6 +41,9 @@ func newReview() review {
 func (r *review) note(t *frontier.Task, v *journal.Visit) {
 	if v.Look != 0 {
 		r.suspects = append(r.suspects, t)
+	}
+	if v.Lesson != 0 && !r.retried[t] {
+		r.hasty = append(r.hasty, hastyPage{t, v.Lesson})
 	}
 	if v.Stranger && v.Failure == nil {
 		r.strangers = append(r.strangers, t)
@@ -51,7 +61,7 @@ func (r *review) note(t *frontier.Task, v *journal.Visit) {
 
 // findMoreWork is called when nothing is queued. It reports whether the crawl has more to do after all.
 func (c *crawl) findMoreWork() bool {
-	if c.sampleLastPages() || c.retryUnserved() || c.seekSlidEntries() {
+	if c.sampleLastPages() || c.retryUnserved() || c.retryHasty() || c.seekSlidEntries() {
 		return true
 	}
 	c.doubtRepeats()
@@ -95,6 +105,22 @@ func (c *crawl) retryUnserved() (queued bool) {
 		}
 	}
 	c.review.unserved = nil
+	return queued
+}
+
+// retryHasty fetches again the pages that were read with a shortcut that another page has since proved wrong.
+func (c *crawl) retryHasty() (queued bool) {
+	c.review.hasty = slices.DeleteFunc(c.review.hasty, func(page hastyPage) bool {
+		if !c.kindOf(page.task).lessons.IsOutdated(page.lesson) {
+			return false
+		}
+		if !c.review.retried[page.task] {
+			c.review.retried[page.task] = true
+			c.hosts.Add(page.task)
+			queued = true
+		}
+		return true
+	})
 	return queued
 }
 

@@ -33,6 +33,7 @@ func (p *Plan) openSite(ctx context.Context, evidence *evidence, say func(string
 		say("%s", warning)
 	}
 	identity := p.guardedIdentity(ctx)
+	identity.Tabs = p.config.Concurrency
 	s := &site{plan: p, client: fetch.NewClient(identity), evidence: evidence, say: say}
 	s.pool = browser.NewPool(p.config.Browser, identity, say)
 	s.robots = &hosts.Robots{Fetcher: s.masked(s.client), UserAgent: identity.UserAgent}
@@ -58,7 +59,7 @@ func (s *site) fetcher(kind *pageType, method method) fetch.Fetcher {
 	if method != viaBrowser {
 		return s.masked(s.client)
 	}
-	order := browser.Order{Recipe: kind.config.Recipe, XHR: kind.xhr}
+	order := browser.Order{Recipe: kind.config.Recipe, XHR: kind.xhr, Lessons: &kind.lessons}
 	if login := s.plan.config.Login; login != nil {
 		order.LoggedIn = login.Check
 	}

@@ -88,7 +88,9 @@ func (w *worker) get(ctx context.Context, a *attempt, stored *journal.Copy) (*fe
 		Admit:       func(address string) error { return w.site.admit(ctx, address) },
 		AwaitTurn:   func() { a.turn.Await(ctx) },
 		SkipActions: a.task.SkipActions,
-		Keys:        w.reader.Keys(a.kind.Type),
+	}
+	if a.kind.Type != nil {
+		request.Read = w.reader.Readings(a.kind.Type)
 	}
 	if a.task.Sitemap {
 		request.Limit = sitemap.MaxSize

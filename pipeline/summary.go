@@ -93,8 +93,19 @@ type CollectSummary struct {
 	// IdleSelectors are those under follow and scroll that gave nothing on any page.
 	IdleSelectors []string `json:"idle_selectors,omitempty"`
 
+	// Unanswered lists the requests that a browser gave up on.
+	Unanswered []Unanswered `json:"unanswered,omitempty"`
+
 	Fields []FieldFill `json:"fields,omitempty"`
 	Output string      `json:"output"`
+}
+
+// Unanswered is a kind of request that pages were read without.
+type Unanswered struct {
+	Request string `json:"request"`
+	// Pages counts them, and URL is the first.
+	Pages int    `json:"pages"`
+	URL   string `json:"url"`
 }
 
 // Gap is something that a crawl did not read to its natural end.
@@ -112,6 +123,8 @@ type FieldFill struct {
 	Name   string `json:"name"`
 	Filled int    `json:"filled"`
 	Of     int    `json:"of"`
+	// Placeholder is the one value that every item has, if that looks like one.
+	Placeholder string `json:"placeholder,omitempty"`
 	// Misfits counts values that were not of the field's type and became null.
 	Misfits int    `json:"misfits,omitempty"`
 	Example string `json:"misfit_example,omitempty"`

@@ -43,7 +43,7 @@ func (v *visit) act() error {
 			return err
 		}
 		var here place
-		if err := v.tab.call(v.step, &here, "place"); err != nil {
+		if err := v.tab.call(v.step, &here, "beginAction"); err != nil {
 			return err
 		}
 		v.arriveAt(here)
@@ -90,13 +90,13 @@ func (v *visit) do(action Action) error {
 	target := action.target()
 	switch {
 	case action.Click != nil:
-		return v.await(target.Text, "click", nil)
+		return v.await(target.Text, "click")
 	case action.Select != nil:
-		return v.await(target.Text, "select", nil, action.Value)
+		return v.await(target.Text, "select", action.Value)
 	case action.Wait != nil:
-		return v.await(target.Text, "wait", nil)
+		return v.await(target.Text, "wait")
 	case action.Fill != nil:
-		if err := v.await(target.Text, "focus", nil); err != nil {
+		if err := v.await(target.Text, "focus"); err != nil {
 			return err
 		}
 		// Typed by the browser, the text reaches frameworks that ignore a value set by script.

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -138,10 +139,14 @@ func (v *visit) documentArrived(event *cdpfetch.EventRequestPaused) bool {
 	return true
 }
 
+// requestBegan notes what the page itself cannot tell of: documents, imported scripts, and the answers that are kept.
 func (v *visit) requestBegan(event *network.EventRequestWillBeSent) {
-	switch event.Type {
-	case network.ResourceTypeDocument, network.ResourceTypeScript, network.ResourceTypeXHR, network.ResourceTypeFetch:
-	default:
+	isData := event.Type == network.ResourceTypeXHR || event.Type == network.ResourceTypeFetch
+	request := pending{url: event.Request.URL, started: time.Now(), wanted: isData && v.wants(event.Request.URL)}
+	// A worker's script has no loader, and reports its end to the worker alone.
+	isScript := event.Type == network.ResourceTypeScript && event.LoaderID != ""
+	isScript = isScript && strings.HasPrefix(request.url, "http")
+	if !request.wanted && !isScript && event.Type != network.ResourceTypeDocument {
 		return
 	}
 	v.mu.Lock()
@@ -150,24 +155,37 @@ func (v *visit) requestBegan(event *network.EventRequestWillBeSent) {
 	if event.Type == network.ResourceTypeDocument {
 		clear(v.requests)
 	}
-	wanted := (event.Type == network.ResourceTypeXHR || event.Type == network.ResourceTypeFetch) &&
-		slices.ContainsFunc(v.XHR, func(pattern string) bool { return strings.Contains(event.Request.URL, pattern) })
-	v.requests[event.RequestID] = pending{event.Request.URL, time.Now(), wanted}
+	if isScript {
+		kind := "script " + urls.Series(urls.Path(request.url))
+		v.scripts[kind] = cmp.Or(v.scripts[kind], &tally{Kind: kind, Sort: requestSort})
+		request.tally = v.scripts[kind]
+		request.tally.Begun++
+		request.number = request.tally.Begun
+		v.imports = v.imports || event.Initiator.Type != network.InitiatorTypeParser
+	}
+	v.requests[event.RequestID] = request
 	v.activity++
+}
+
+func (v *visit) wants(address string) bool {
+	return slices.ContainsFunc(v.XHR, func(pattern string) bool { return strings.Contains(address, pattern) })
 }
 
 func (v *visit) requestEnded(id network.RequestID, arrived bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if request, known := v.requests[id]; known {
-		delete(v.requests, id)
-		v.activity++
-		if arrived {
-			v.answeredAt[urls.Series(request.url)] = true
-		}
-		if request.wanted && arrived {
-			v.unread = append(v.unread, answered{id, request.url})
-		}
+	request, known := v.requests[id]
+	if !known {
+		return
+	}
+	delete(v.requests, id)
+	v.activity++
+	if t := request.tally; t != nil {
+		t.Ended = max(t.Ended, request.number)
+		t.Longest = max(t.Longest, millis(time.Since(request.started)))
+	}
+	if request.wanted && arrived {
+		v.unread = append(v.unread, answered{id, request.url})
 	}
 }
 
@@ -176,6 +194,9 @@ type pending struct {
 	url     string
 	started time.Time
 	wanted  bool
+	// A script has a tally, and a number in that.
+	tally  *tally
+	number int
 }
 
 // answered is a wanted request whose body the browser still holds.

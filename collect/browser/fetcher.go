@@ -14,18 +14,23 @@ type Order struct {
 	XHR []string
 	// LoggedIn matches on a page that is not a guest's. A guest's page is not waited for.
 	LoggedIn *extract.Selector
+	// Lessons, if set, are shared by the pages of the type.
+	Lessons *Lessons
 	// isLogin makes the actions unnecessary if LoggedIn matches already.
 	isLogin bool
 }
 
-// settles reports whether the page must come to rest before it is read.
-func (o Order) settles() bool {
-	return o.Recipe.Wait == nil || o.Recipe.Actions != nil || o.Recipe.Scrolls() || o.XHR != nil
-}
+// isPlain reports whether the page is only to be loaded and read.
+func (o Order) isPlain() bool { return o.Recipe.Actions == nil && !o.Recipe.Scrolls() && !o.isLogin }
 
 // Fetcher returns a way to get pages by an order. Each page holds its tab until it is closed,
 // even with an error. A nil page means that there is no browser at all.
-func (p *Pool) Fetcher(order Order) fetch.Fetcher { return fetcher{p, order} }
+func (p *Pool) Fetcher(order Order) fetch.Fetcher {
+	if order.Lessons == nil {
+		order.Lessons = &Lessons{}
+	}
+	return fetcher{p, order}
+}
 
 type fetcher struct {
 	pool  *Pool

@@ -12,31 +12,27 @@ import (
 	"thresh/collect/fetch"
 )
 
-// Drawing is a third of a fast page's cost, so a page with a wait gets a tab
-// that draws only when told to. Animation frames and lazy loading need frames,
-// so one that is not ready after frameDelay is given them.
+// Drawing is a third of a fast page's cost, so a page gets a tab that draws only when
+// told to. It is given frames if it asks for them, or is not ready after frameDelay.
+// A type of page that mostly asks for them gets ordinary tabs.
 //
 // Chromium crashes if two such tabs have a frame pending at once. They take
-// turns, and wherever that is slow or gets stuck, ordinary tabs take over.
+// turns, and wherever that gets stuck, ordinary tabs take over.
 const (
 	frameDelay    = 200 * time.Millisecond
 	frameInterval = 16 * time.Millisecond
 	framePatience = time.Second
-	// Ordinary tabs take over once this many more pages have needed frames than have not.
-	mostFramed = 12
 )
 
 // frameControl is one browser's state in this.
 type frameControl struct {
 	// turn is held while a frame is pending, and for good if one never came.
 	turn chan struct{}
-	// balance counts pages that needed frames, less those that did not.
-	balance atomic.Int32
-	off     atomic.Bool
+	off  atomic.Bool
 }
 
 // frameless reports whether an order can go to a tab that does not draw by itself.
-func (o Order) frameless() bool { return !o.settles() && o.LoggedIn == nil }
+func (o Order) frameless() bool { return o.isPlain() && !o.Lessons.wantsFrames() }
 
 // drawFrame has the tab draw once. It reports false if it could not have its turn.
 func (t *Tab) drawFrame(params headlessexperimental.BeginFrameParams) (screenshot []byte, ok bool) {
@@ -59,34 +55,28 @@ func (t *Tab) drawFrame(params headlessexperimental.BeginFrameParams) (screensho
 	return frame.ScreenshotData, true
 }
 
-// supplyFrames draws for a page that is slow to be ready, until the returned function is called.
-func (v *visit) supplyFrames() (stop func()) {
-	if !v.tab.frameless {
-		return func() {}
+// supplyFrames draws for the page from now on, until its visit ends.
+func (v *visit) supplyFrames() {
+	if v.framed {
+		return
 	}
+	v.framed = true
 	ctx, cancel := context.WithCancel(v.ctx)
-	frames, done := &v.tab.instance.frames, make(chan struct{})
-	timer := time.AfterFunc(frameDelay, func() {
+	done := make(chan struct{})
+	v.stopFrames = func() {
+		cancel()
+		<-done
+	}
+	go func() {
 		defer close(done)
-		if frames.balance.Add(1) >= mostFramed {
-			frames.off.Store(true)
-		}
 		// A page whose script never yields would keep the turn, so it must answer first.
-		for v.tab.call(ctx, nil, "pause", frameInterval.Milliseconds()) == nil {
+		for pause := 0; v.tab.call(ctx, nil, "pause", pause) == nil; pause = int(frameInterval.Milliseconds()) {
 			_, ok := v.tab.drawFrame(headlessexperimental.BeginFrameParams{NoDisplayUpdates: new(true)})
 			if !ok && ctx.Err() == nil {
 				v.abort(fetch.Errorf(fetch.BrowserLost, "the tab could not draw"))
 			}
 		}
-	})
-	return func() {
-		cancel()
-		if !timer.Stop() {
-			<-done
-		} else if frames.balance.Load() > -mostFramed {
-			frames.balance.Add(-1)
-		}
-	}
+	}()
 }
 
 // Screenshot returns the page as a PNG, or nil if the tab cannot draw it.

@@ -68,19 +68,19 @@ func selector(text string) *extract.Selector { return &extract.Selector{Text: te
 
 var book = regexp.MustCompile(`Book \d+`)
 
-func bookKeys(_ *fetch.Page, view []byte) map[uint64]bool {
+func bookKeys(_ *fetch.Page, view []byte) fetch.Reading {
 	keys := map[uint64]bool{}
 	for _, title := range book.FindAll(view, -1) {
 		hash := fnv.New64()
 		_, _ = hash.Write(title)
 		keys[hash.Sum64()] = true
 	}
-	return keys
+	return fetch.Reading{Keys: keys, IsList: true}
 }
 
 func try(t *testing.T, pool *Pool, order Order, request fetch.Request) (*fetch.Page, error) {
 	t.Helper()
-	request.Keys = bookKeys
+	request.Read = bookKeys
 	page, err := pool.Fetcher(order).Fetch(t.Context(), request)
 	if page == nil || page.Tab == nil {
 		t.Fatalf("no page with a tab: %v", err)

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
@@ -28,6 +29,10 @@ type instance struct {
 	context  cdp.BrowserContextID
 	cleanups []func()
 	frames   frameControl
+
+	contextParams target.CreateBrowserContextParams
+	// crowded means that its pages hold so many connections open that each tab needs its own.
+	crowded atomic.Bool
 	// sessionVersion is that of the session whose cookies it has.
 	sessionVersion int
 }
@@ -94,16 +99,21 @@ func connect(endpoint string, config Config, identity fetch.Identity) (in *insta
 	// Only the headless shell, which alone has this product name, can do without frames.
 	isShell := strings.HasPrefix(version.Product, "HeadlessChrome")
 	in.frames.off.Store(endpoint != "" || !config.framesOnDemand() || !isShell)
-	created, err := chromedp.CallBrowser(in.ctx, target.CreateBrowserContext, params)
-	if err != nil {
-		return in, err
-	}
-	in.context = created.BrowserContextID
-	_, err = chromedp.CallBrowser(in.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
-		Behavior:         cdpbrowser.SetDownloadBehaviorBehaviorDeny,
-		BrowserContextID: in.context,
-	})
+	in.contextParams = params
+	in.context, err = in.newContext(in.ctx)
 	return in, err
+}
+
+func (in *instance) newContext(ctx context.Context) (cdp.BrowserContextID, error) {
+	created, err := chromedp.CallBrowser(ctx, target.CreateBrowserContext, in.contextParams)
+	if err != nil {
+		return "", err
+	}
+	_, err = chromedp.CallBrowser(ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior:         cdpbrowser.SetDownloadBehaviorBehaviorDeny,
+		BrowserContextID: created.BrowserContextID,
+	})
+	return created.BrowserContextID, err
 }
 
 func (in *instance) allocate(endpoint string, config Config) (context.Context, context.CancelFunc, error) {
@@ -146,6 +156,7 @@ func (c Config) framesOnDemand() bool { return c.Frames != "always" && runtime.G
 func flags(config Config) []string {
 	list := []string{
 		"disable-component-update", "disable-quic", "no-pings", "block-new-web-contents", "no-proxy-server",
+		"force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 		// Each of these saves a process, or work for every page.
 		"disable-gpu", "in-process-gpu", "enable-features=NetworkServiceInProcess2",
 		"disable-features=Translate,BackForwardCache,RenderDocument",

@@ -2,26 +2,13 @@
 // extraction is done in Go.
 (() => {
   if (window !== top) return;
-  const { setTimeout: later, clearTimeout: cancel, Promise, MutationObserver } = window;
+  const { Promise, MutationObserver } = window;
+  const { later, cancel, begin, run, restart } = __threshWork;
   const sleep = ms => new Promise(done => later(done, ms));
   const everything = { childList: true, subtree: true, characterData: true };
 
-  // A short timer may be about to add content. A timer that keeps setting itself is a clock or a poll.
-  const LONGEST_TIMER = 2500, DEEPEST_TIMER = 4;
-  const timers = new Set();
-  let timerDepth = 0;
-  window.setTimeout = function (handler, delay, ...args) {
-    if (typeof handler !== 'function') return later(handler, delay);
-    const depth = timerDepth + 1;
-    const id = later(() => {
-      timers.delete(id);
-      timerDepth = depth;
-      try { handler.apply(window, args); } finally { timerDepth = 0; }
-    }, delay);
-    if (depth <= DEEPEST_TIMER && !(delay > LONGEST_TIMER)) timers.add(id);
-    return id;
-  };
-  window.clearTimeout = id => { timers.delete(id); cancel(id); };
+  // soon acts once the call has returned: if it left the page first, the call would be made again.
+  const soon = action => { const work = begin('task', 'action'); later(() => run(work, action)); };
 
   // A button that shows a password changes its field's type.
   const werePasswords = new WeakSet();
@@ -195,27 +182,22 @@
 
   Object.defineProperty(window, '__thresh', { value: {
     pause: sleep,
-    place,
+    beginAction() { restart(); return place(); },
     storage,
     wait: async selector => { await wait(selector); },
     has: async selector => { await wait(''); return findAll(selector).length > 0; },
-    read: async (selector, limit) => { await wait(selector); return snapshot(limit); },
+    read: async limit => { await wait(''); return snapshot(limit); },
     glimpse: async limit => { await Promise.race([wait(''), sleep(300)]); return snapshot(limit); },
 
-    // quiet reports whether the document stood still, for a frame and for ms, with nothing scheduled.
-    async quiet(ms, patience) {
-      await wait('');
-      let changed = false;
-      const observer = new MutationObserver(() => { changed = true; });
-      observer.observe(document, everything);
-      if (patience > 0) await Promise.race([new Promise(done => requestAnimationFrame(done)), sleep(Math.min(patience, 1000))]);
-      await sleep(ms);
-      observer.disconnect();
-      return !changed && timers.size === 0 && document.readyState === 'complete' && !refreshesSoon();
+    rest(rules, selector, limit) {
+      const matches = () => !selector || document.querySelector(selector) || findAll(selector).length > 0;
+      return __threshSettle.rest(rules, () => Boolean(matches()) && !refreshesSoon(), () => snapshot(limit));
     },
+    reveal: () => { restart(); return __threshSettle.reveal(); },
+    lookFurtherDown() { if (document.readyState !== 'loading') __threshSettle.reveal(); },
+    closeStreams() { for (const stream of __threshHooks.state.streams) stream.close(); stop(); },
 
-    // A click is made after this returns: if it left the page first, the call would be made again.
-    click: async selector => { const element = await usable(selector); later(() => click(element)); },
+    click: async selector => { const element = await usable(selector); soon(() => click(element)); },
     async focus(selector) {
       const element = await usable(selector);
       element.focus();
@@ -226,11 +208,13 @@
       const option = [...list.options].find(o => o.value === value) ?? [...list.options].find(o => o.text.trim() === value);
       if (!option) throw new Error(`${selector} has no such option`);
       option.selected = true;
-      later(() => { for (const type of ['input', 'change']) list.dispatchEvent(new Event(type, { bubbles: true })); });
+      soon(() => { for (const type of ['input', 'change']) list.dispatchEvent(new Event(type, { bubbles: true })); });
     },
 
     // scroll moves by a share of a screen, and reports whether that reached the end, where it clicks for more.
     scroll(screens, container, more) {
+      restart();
+      __threshHooks.awaitFrame();
       let atEnd = true;
       for (const element of new Set(container ? findAll(container) : [document.scrollingElement, ...scrollables(document)])) {
         const before = element.scrollTop, height = Math.min(element.clientHeight, innerHeight);
@@ -240,7 +224,7 @@
       }
       const buttons = more ? findAll(more) : [];
       const button = atEnd && buttons.find(clickable);
-      if (button) later(() => click(button));
+      if (button) soon(() => click(button));
       return { atEnd, foundMore: buttons.length > 0, clicked: Boolean(button) };
     },
   } });

@@ -107,6 +107,7 @@ func (p *Pool) takeIdle(s *slot, in *instance, frameless bool) (found *Tab) {
 	defer p.mu.Unlock()
 	s.idle = slices.DeleteFunc(s.idle, func(tab *Tab) bool {
 		outdated := tab.instance != in || tab.sessionVersion != p.session.version
+		outdated = outdated || in.crowded.Load() && !tab.isApart()
 		if outdated || tab.spoilt.Load() || tab.frameless && in.frames.off.Load() {
 			go tab.close()
 			return true

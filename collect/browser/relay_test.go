@@ -14,18 +14,28 @@ import (
 
 // The name localhost plays the public site, and 127.0.0.1 the private address that it points to.
 func TestASiteCannotReachAPrivateAddress(t *testing.T) {
-	var reached atomic.Int32
+	var reached, tried atomic.Int32
 	private := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
 	defer private.Close()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/tried" {
+			tried.Add(1)
+			return
+		}
 		if r.URL.Path == "/redirect" {
 			http.Redirect(w, r, private.URL, http.StatusFound)
 			return
 		}
 		w.Header().Set("Content-Type", "text/html")
 		const page = `<h1>public</h1><script src="URL"></script><iframe src="URL"></iframe>
-			<script>fetch('URL', {mode: 'no-cors'}); new WebSocket('URL'.replace('http', 'ws'))</script>`
-		_, _ = w.Write([]byte(strings.ReplaceAll(page, "URL", private.URL)))
+			<iframe srcdoc="<script>fetch('URL', {mode: 'no-cors'})</script>"></iframe>
+			<iframe sandbox="allow-scripts" srcdoc="<script>fetch('URL', {mode: 'no-cors'})</script>"></iframe>
+			<script>fetch('URL', {mode: 'no-cors'}); new WebSocket('URL'.replace('http', 'ws'))
+			const code = new Blob(["fetch('URL', {mode: 'no-cors'}).finally(() => fetch(origin + '/tried'))"])
+			new Worker(MAKE(code))
+			new SharedWorker(MAKE(code))
+			setTimeout(() => {}, 1500)</script>`
+		_, _ = w.Write([]byte(strings.NewReplacer("URL", private.URL, "MAKE", "URL.createObjectURL").Replace(page)))
 	}))
 	defer site.Close()
 	public := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
@@ -53,6 +63,9 @@ func TestASiteCannotReachAPrivateAddress(t *testing.T) {
 	page.Close()
 	if err == nil {
 		t.Error("the browser followed the redirect")
+	}
+	if tried.Load() == 0 {
+		t.Error("no worker has tried")
 	}
 	if count := reached.Load(); count > 0 {
 		t.Errorf("the private server got %d requests", count)

@@ -99,12 +99,18 @@ func (l *requestLog) unmended() map[*dataRequest]bool {
 	return unmended
 }
 
-// summarise fills in Served and Failed for a page that was asked for at an address.
-func (l *requestLog) summarise(page *fetch.Page, address string) {
+// giveUp notes that the requests of a kind which are still out will not be waited for.
+func (l *requestLog) giveUp(kind string) {
+	for _, r := range l.byNumber {
+		r.givenUp = r.givenUp || r.Kind == kind && r.Outcome == stillPending
+	}
+}
+
+// summarise fills in Served and Failed.
+func (l *requestLog) summarise(page *fetch.Page) {
 	if len(l.requests) == 0 {
 		return
 	}
-	own := wordsOf(address, page.URL)
 	unmended := l.unmended()
 	// A kind that fails while rows arrive is a beacon, and one that hangs meanwhile is a long poll.
 	beacons := map[string]bool{}
@@ -114,17 +120,17 @@ func (l *requestLog) summarise(page *fetch.Page, address string) {
 			continue
 		}
 		if unmended[r] && r.failure() != "" {
-			beacons[r.kind(own)] = true
+			beacons[r.Kind] = true
 		}
 		if r.lingered {
-			longPolls[r.kind(own)] = true
+			longPolls[r.Kind] = true
 		}
 	}
 	served := map[string]bool{}
 	gaveData := map[string]bool{}
 	failed := map[string]fetch.FailedRequest{}
 	for _, r := range l.requests {
-		kind := r.kind(own)
+		kind := r.Kind
 		wasServed := served[kind]
 		if r.served() {
 			served[kind] = true

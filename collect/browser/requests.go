@@ -2,18 +2,13 @@ package browser
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 )
 
 const (
 	mostRequests = 50_000
 	mostKinds    = 50
-	longestKind  = 200
 	// A request that is younger than this is on its way, rather than unanswered.
 	overdue = 500 * time.Millisecond
 )
@@ -37,6 +32,8 @@ type dataRequest struct {
 	Method string `json:"method"`
 	Host   string `json:"host"`
 	Path   string `json:"path"`
+	// Kind is its method and address, without what differs from page to page.
+	Kind string `json:"kind"`
 	// Variant is a hash of the body and the query, less any cache-buster.
 	Variant   uint32  `json:"variant"`
 	Outcome   outcome `json:"outcome"`
@@ -48,13 +45,17 @@ type dataRequest struct {
 	step int
 	// lingered means that some view found it overdue.
 	lingered bool
+	// givenUp means that the page was read without it, as its like had never been answered.
+	givenUp bool
 }
 
 func (r *dataRequest) served() bool {
 	return r.Outcome == gotAnswer && (r.Status/100 == 2 || r.Status == http.StatusNotModified)
 }
 
-func (r *dataRequest) unanswered() bool { return r.Outcome == stillPending && r.lingered }
+func (r *dataRequest) unanswered() bool {
+	return r.Outcome == stillPending && (r.lingered || r.givenUp)
+}
 
 // failure returns what went wrong, or "".
 func (r *dataRequest) failure() string {
@@ -82,47 +83,10 @@ func (r *dataRequest) oddity() string {
 	switch {
 	case r.served() && r.HTML:
 		return "HTML in the place of data"
-	case r.unanswered() && r.AgeMillis >= longEnough:
+	case r.unanswered() && (r.AgeMillis >= longEnough || r.givenUp):
 		return "no answer"
 	case r.Status/100 == 4 && (!missing || r.step > 0):
 		return fmt.Sprintf("HTTP %d", r.Status)
 	}
 	return ""
-}
-
-// kind names the request without what differs from page to page, of which own holds the page's words.
-func (r *dataRequest) kind(own map[string]bool) string {
-	segments := strings.Split(r.Path, "/")
-	for i, segment := range segments {
-		word, err := url.PathUnescape(segment)
-		if err != nil {
-			word = segment
-		}
-		if word != "" && (own[word] || strings.ContainsAny(word, "0123456789")) {
-			segments[i] = "*"
-		}
-	}
-	kind := r.Method + " " + r.Host + strings.Join(segments, "/")
-	return kind[:min(len(kind), longestKind)]
-}
-
-// wordsOf returns the path segments and query values of addresses, and of an app's route after the #.
-func wordsOf(addresses ...string) map[string]bool {
-	words := map[string]bool{}
-	for _, address := range addresses {
-		for part := range strings.SplitSeq(address, "#") {
-			parsed, err := url.Parse(part)
-			if err != nil {
-				continue
-			}
-			for segment := range strings.SplitSeq(parsed.EscapedPath(), "/") {
-				word, _ := url.PathUnescape(segment)
-				words[word] = true
-			}
-			for _, value := range slices.Concat(slices.Collect(maps.Values(parsed.Query()))...) {
-				words[value] = true
-			}
-		}
-	}
-	return words
 }

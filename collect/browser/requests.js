@@ -2,9 +2,10 @@
 // fare, which needs no Network domain; judging them is done in Go.
 (() => {
   if (window !== top) return;
-  const { URL, URLSearchParams, FormData, Request, Proxy, JSON: { parse, stringify }, Date: { now } } = window;
+  const { URL, URLSearchParams, FormData, Headers, Request, Proxy, JSON: { parse, stringify }, Date: { now } } = window;
+  const { begin: beginWork, end: endWork, during, hash, kindOf } = __threshWork;
   const MOST_UNREPORTED = 2000, SMALL_ANSWER = 16384;
-  const unreported = new Set();
+  const unreported = new Set(), ignored = new WeakSet(), works = new WeakMap();
   let count = 0;
 
   // A proxy keeps the name, length and native look of what it wraps.
@@ -17,11 +18,6 @@
   function textOf(body) {
     if (body instanceof FormData) return String(new URLSearchParams(body));
     return typeof body === 'string' || body instanceof URLSearchParams ? String(body) : '';
-  }
-  function hash(text) {
-    let sum = 0x811c9dc5;
-    for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 0x01000193);
-    return sum >>> 0;
   }
 
   function begin(method, address, body) {
@@ -38,14 +34,24 @@
       outcome: 'pending',
       status: 0,
     };
+    entry.kind = kindOf(entry.method, url);
+    works.set(entry, beginWork('request', entry.kind));
     unreported.add(entry);
     return entry;
   }
   function end(entry, outcome, status = 0) {
     if (!entry) return;
+    endWork(works.get(entry));
     entry.outcome = outcome;
     entry.status = status;
-    unreported.add(entry);
+    if (!ignored.has(entry)) unreported.add(entry);
+  }
+  // A router fetches other pages ahead. How those fare says nothing of this one.
+  const isPrefetch = headers => [...new Headers(headers)].some(([name, value]) =>
+    /prefetch/.test(name) || /purpose$/.test(name) && /prefetch/.test(value));
+  function ignore(entry) {
+    ignored.add(entry);
+    unreported.delete(entry);
   }
 
   const isFilled = value => typeof value === 'object' && value !== null && Object.keys(value).length > 0;
@@ -63,6 +69,7 @@
     const [input, init] = args;
     const request = input instanceof Request ? input : undefined;
     const entry = quietly(() => begin(init?.method ?? request?.method ?? 'GET', request?.url ?? input, init?.body));
+    if (entry && quietly(() => isPrefetch(init?.headers ?? request?.headers))) ignore(entry);
     const failed = error => {
       if (error?.name === 'TimeoutError') end(entry, 'timeout');
       else end(entry, (init?.signal ?? request?.signal)?.aborted ? 'aborted' : 'broken');
@@ -76,6 +83,46 @@
     };
     return fetch.apply(self, args).then(answered, failed);
   });
+  // An answer that the page never reads is over with its headers. Reading it is more of the same work.
+  function moreOf(entry) {
+    heed(entry);
+    return beginWork('request', entry.kind, works.get(entry));
+  }
+  const heed = entry => { if (entry) works.get(entry).tally.isHeeded = true; };
+  for (const name of ['ok', 'status', 'headers']) {
+    const property = Object.getOwnPropertyDescriptor(Response.prototype, name);
+    const get = function () { heed(entryOf.get(this)); return property.get.call(this); };
+    Object.defineProperty(Response.prototype, name, { ...property, get });
+  }
+  const reading = (read, self, args) => {
+    const entry = entryOf.get(self), promise = read.apply(self, args);
+    return entry ? during(promise, moreOf(entry)) : promise;
+  };
+  for (const name of ['json', 'text', 'arrayBuffer', 'blob', 'bytes', 'formData']) {
+    if (Response.prototype[name]) wrap(Response.prototype, name, reading);
+  }
+  const handOn = (derive, self, args) => {
+    const derived = derive.apply(self, args), entry = entryOf.get(self);
+    if (entry) for (const part of [derived].flat()) entryOf.set(part, entry);
+    return derived;
+  };
+  wrap(Response.prototype, 'clone', handOn);
+  const body = Object.getOwnPropertyDescriptor(Response.prototype, 'body');
+  let wrapStreams = () => {
+    wrapStreams = () => {};
+    for (const name of ['getReader', 'pipeThrough', 'tee', 'values', Symbol.asyncIterator]) {
+      wrap(ReadableStream.prototype, name, handOn);
+    }
+    wrap(ReadableStream.prototype, 'pipeTo', reading);
+    wrap(ReadableStreamDefaultReader.prototype, 'read', reading);
+    wrap(Object.getPrototypeOf(new ReadableStream().values()), 'next', reading);
+  };
+  Object.defineProperty(Response.prototype, 'body', { ...body, get() {
+    const stream = body.get.call(this);
+    wrapStreams();
+    if (stream && entryOf.get(this)) entryOf.set(stream, entryOf.get(this));
+    return stream;
+  } });
   wrap(Response.prototype, 'json', (json, response, args) => {
     const entry = entryOf.get(response);
     if (entry?.status !== 200 || response.bodyUsed) return json.apply(response, args);
@@ -125,10 +172,12 @@
   wrap(XMLHttpRequest.prototype, 'send', (send, xhr, args) => {
     const call = calls.get(xhr);
     if (call) call.entry ??= quietly(() => begin(call.method, call.address, args[0]));
+    heed(call?.entry);
     try {
       send.apply(xhr, args);
     } catch (error) {
       if (error?.name === 'NetworkError') finish(xhr, 'broken');
+      else if (call?.entry) endWork(works.get(call.entry));
       throw error;
     }
   });

@@ -62,7 +62,4 @@ func TestThePagesOwnRequestsAreJudged(t *testing.T) {
 	if served != "[GET /flaky GET /ok/*/*/*/price GET /ok/xhr GET /partial POST /post]" {
 		t.Errorf("served: %s", served)
 	}
-	if pool.slots[0].idle[0].watching {
-		t.Error("a page with a wait turned the Network domain on")
-	}
 }

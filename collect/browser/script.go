@@ -53,9 +53,9 @@ func firstLine(details *runtime.ExceptionDetails) string {
 }
 
 // await calls a function that waits for selector, its first argument, so that a timeout can name it.
-func (v *visit) await(selector, function string, result any, args ...any) error {
+func (v *visit) await(selector, function string, args ...any) error {
 	v.awaiting = selector
-	err := v.tab.call(v.step, result, function, append([]any{selector}, args...)...)
+	err := v.tab.call(v.step, nil, function, append([]any{selector}, args...)...)
 	if err == nil {
 		v.awaiting = ""
 	}
@@ -75,7 +75,7 @@ type snapshot struct {
 
 func (v *visit) adopt(s snapshot) ([]byte, error) {
 	v.log.add(s.Place.Document, s.Requests)
-	v.arriveAt(s.Place)
+	v.place = s.Place
 	if s.TooLarge || len(s.Text) > fetch.MaxPage {
 		return nil, fetch.ErrTooLarge
 	}
@@ -87,17 +87,17 @@ func (v *visit) adopt(s snapshot) ([]byte, error) {
 	return []byte(s.Text), nil
 }
 
-// view returns the document, once it is parsed and selector, if any, matches.
-func (v *visit) view(selector string) ([]byte, error) {
+// view returns the document, once it is parsed.
+func (v *visit) view() ([]byte, error) {
 	var s snapshot
-	if err := v.await(selector, "read", &s, fetch.MaxPage); err != nil {
+	if err := v.tab.call(v.step, &s, "read", fetch.MaxPage); err != nil {
 		return nil, err
 	}
 	return v.adopt(s)
 }
 
-func (v *visit) capture(selector string) error {
-	view, err := v.view(selector)
+func (v *visit) capture() error {
+	view, err := v.view()
 	if err == nil {
 		v.page.Views = [][]byte{view}
 		_, err = v.readAnswers()

@@ -77,16 +77,6 @@ type move struct {
 	Clicked   bool `json:"clicked"`
 }
 
-func (v *visit) keysOf(view []byte) map[uint64]bool {
-	if v.request.Keys == nil {
-		return nil
-	}
-	v.mu.Lock()
-	page := v.page
-	v.mu.Unlock()
-	return v.request.Keys(&page, view)
-}
-
 // scroll moves through the page, reading at every step, as some lists hold only the rows on screen.
 func (v *visit) scroll() error {
 	options := v.Recipe.Scroll
@@ -95,7 +85,7 @@ func (v *visit) scroll() error {
 	stride, barren := longestStride, 0
 	var last move
 	for range options.MaxSteps {
-		view, err := v.view("")
+		view, err := v.view()
 		if err != nil {
 			return err
 		}
@@ -103,7 +93,7 @@ func (v *visit) scroll() error {
 		if err != nil {
 			return err
 		}
-		keys := v.keysOf(view)
+		keys := v.readingOf(view).Keys
 		if v.log.stepWentWrong() {
 			h.ignoreNotice(keys)
 		}
@@ -135,7 +125,6 @@ func (v *visit) scroll() error {
 			}
 		}
 		v.renewDeadline()
-		began := time.Now()
 		err = v.tab.call(v.step, &last, "scroll", distance, textOf(options.Container), textOf(options.More))
 		if err != nil {
 			return err
@@ -146,7 +135,7 @@ func (v *visit) scroll() error {
 		if err := v.sleep(time.Duration(barren) * 120 * time.Millisecond); err != nil {
 			return err
 		}
-		if err := v.settleStep(began); err != nil {
+		if err := v.settle(); err != nil {
 			return err
 		}
 		if v.status() >= 400 {

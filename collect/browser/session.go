@@ -52,7 +52,7 @@ func (p *Pool) SetSession(session Session) {
 func (p *Pool) LogIn(
 	ctx context.Context, request fetch.Request, actions []Action, check *extract.Selector,
 ) (*fetch.Page, Session, error) {
-	order := Order{Recipe: Recipe{Actions: actions}, LoggedIn: check, isLogin: true}
+	order := Order{Recipe: Recipe{Actions: actions}, LoggedIn: check, Lessons: &Lessons{}, isLogin: true}
 	tab, err := p.acquire(order)
 	if err != nil {
 		return nil, Session{}, err

@@ -3,7 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
-	_ "embed"
+	"embed"
 	"sync/atomic"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -20,11 +20,18 @@ import (
 	"thresh/collect/fetch"
 )
 
-//go:embed page.js
-var pageScript string
+//go:embed *.js
+var scripts embed.FS
 
-//go:embed requests.js
-var requestsScript string
+// pageScript runs in each document. Each part needs those before it.
+var pageScript = func() string {
+	var all []byte
+	for _, name := range []string{"work.js", "hooks.js", "requests.js", "settle.js", "page.js"} {
+		text, _ := scripts.ReadFile(name)
+		all = append(all, text...)
+	}
+	return string(all)
+}()
 
 // Tab is one tab, for one goroutine until it is released.
 type Tab struct {
@@ -40,7 +47,11 @@ type Tab struct {
 	sessionVersion int
 	// frameless means that it draws only when told to; hung, that its page has stopped answering.
 	frameless, hung bool
-	// watching means that the Network domain is on, which only pages that must settle pay for.
+	// context is the browser's shared one, unless the tab needs connections of its own.
+	context cdp.BrowserContextID
+	// cookies are those that such a tab was given for its present page.
+	cookies []*network.Cookie
+	// watching means that the Network domain is on, which only pages that are read with care pay for.
 	watching bool
 	current  atomic.Pointer[visit]
 	// spoilt means that it must not get another page: it may be hung or crashed, or it was a login's.
@@ -59,16 +70,25 @@ func openTab(
 	opening, done := context.WithTimeout(in.ctx, commandTimeout)
 	defer done()
 	size := cmp.Or(config.Viewport, Viewport{1280, 800})
+	own, err := in.contextForTab(opening)
+	if err != nil {
+		return nil, err
+	}
 	created, err := chromedp.CallBrowser(opening, target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: in.context, EnableBeginFrameControl: &frameless,
+		URL: "about:blank", BrowserContextID: own, EnableBeginFrameControl: &frameless,
 		NewWindow: new(true), Width: size.Width, Height: size.Height,
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := &Tab{instance: in, identity: identity, frameless: frameless, sessionVersion: login.version}
-	t.ctx, t.close = chromedp.NewContext(in.ctx,
+	t := &Tab{instance: in, identity: identity, frameless: frameless, sessionVersion: login.version, context: own}
+	var closeTarget func()
+	t.ctx, closeTarget = chromedp.NewContext(in.ctx,
 		chromedp.WithRuntimeDisabled(), chromedp.WithTargetID(created.TargetID))
+	t.close = func() {
+		closeTarget()
+		in.dispose(own)
+	}
 	// A tab lives on the context of its first call, so that one can have no deadline.
 	defer context.AfterFunc(opening, t.close)()
 	if err := chromedp.Listen(t.ctx, t.onEvent); err != nil {
@@ -104,7 +124,7 @@ func (t *Tab) setup(config Config, size Viewport, login sharedSession) []command
 		{target.SetAutoAttach.Method, target.SetAutoAttachParams{Flatten: new(true)}},
 		{cdpfetch.Enable.Method, intercept},
 		{page.AddScriptToEvaluateOnNewDocument.Method, page.AddScriptToEvaluateOnNewDocumentParams{
-			Source: requestsScript + pageScript + login.script(),
+			Source: pageScript + login.script(),
 		}},
 		{emulation.SetUserAgentOverride.Method, emulation.SetUserAgentOverrideParams{
 			UserAgent:      t.identity.UserAgent,

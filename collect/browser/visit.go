@@ -1,10 +1,12 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -29,8 +31,16 @@ type visit struct {
 	// acted means that the actions are done, and lastAction is one whose effect is not yet known.
 	acted      bool
 	lastAction *doneAction
-	xhrBytes   int
-	log        requestLog
+	// place is where the page stood when it was last read.
+	place     place
+	xhrBytes  int
+	log       requestLog
+	shortcuts shortcuts
+	// framed means that the page gets frames.
+	framed     bool
+	stopFrames func()
+	// state is the page's latest word on itself.
+	state restState
 
 	mu        sync.Mutex // guards what events change
 	page      fetch.Page
@@ -38,8 +48,10 @@ type visit struct {
 	requests  map[network.RequestID]pending
 	activity  int
 	unread    []answered
-	// answeredAt has the series of addresses in which a request has ended well.
-	answeredAt map[string]bool
+	// scripts has a tally for each kind that the Network domain has shown.
+	// imports means that a script asked for one.
+	scripts map[string]*tally
+	imports bool
 }
 
 // visit loads a page, which takes over the tab. With an error, the page holds whatever could be seen of it.
@@ -54,7 +66,10 @@ func (t *Tab) visit(ctx context.Context, order Order, request fetch.Request) (*f
 		page:     fetch.Page{URL: request.URL, Tab: t},
 		requests: map[network.RequestID]pending{},
 
-		answeredAt: map[string]bool{},
+		scripts:    map[string]*tally{},
+		shortcuts:  order.Lessons.next(),
+		framed:     !t.frameless,
+		stopFrames: func() {},
 	}
 	if ctx.Err() != nil {
 		return &v.page, ctx.Err()
@@ -69,13 +84,15 @@ func (t *Tab) visit(ctx context.Context, order Order, request fetch.Request) (*f
 	defer t.current.Store(nil)
 
 	err := v.run()
+	v.stopFrames()
 	if err != nil {
 		err = v.explain(err)
 	}
+	v.leave()
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	result := v.page
-	v.log.summarise(&result, request.URL)
+	v.log.summarise(&result)
 	return &result, err
 }
 
@@ -93,8 +110,8 @@ func (v *visit) status() int {
 }
 
 func (v *visit) run() error {
-	recipe, settles := v.Recipe, v.settles()
-	if err := v.tab.watchNetwork(v.step, settles || v.LoggedIn != nil); err != nil {
+	isHasty := v.isPlain() && v.shortcuts.hasty && v.XHR == nil
+	if err := cmp.Or(v.tab.borrowCookies(v.step), v.tab.watchNetwork(v.step, !isHasty)); err != nil {
 		return err
 	}
 	err := v.navigate()
@@ -106,35 +123,35 @@ func (v *visit) run() error {
 		}
 		return err
 	}
-	defer v.supplyFrames()()
-
+	if v.shortcuts.drawn || !v.isPlain() {
+		v.supplyFrames()
+	}
 	if v.LoggedIn != nil {
 		present, err := v.presentOnceSettled(v.LoggedIn)
 		if err != nil {
 			return err
 		}
 		if present == v.isLogin {
-			return v.capture("")
+			return v.capture()
 		}
 	}
 	if err := v.act(); err != nil {
 		return err
 	}
-	if recipe.Wait != nil && !settles {
-		return v.capture(recipe.Wait.Text)
-	}
-	if recipe.Wait != nil {
-		if err := v.await(recipe.Wait.Text, "wait", nil); err != nil {
-			return err
-		}
-	}
-	if err := v.settle(); err != nil {
+	if err := v.readWhenWhole(); err != nil || !v.Recipe.Scrolls() {
 		return err
 	}
-	if recipe.Scrolls() {
-		return v.scroll()
+	return v.scroll()
+}
+
+// leave keeps a page that has been read from holding connections that others need.
+func (v *visit) leave() {
+	if v.state.lingering() > 0 && !v.tab.spoilt.Load() {
+		ctx, cancel := context.WithTimeout(v.tab.ctx, time.Second)
+		defer cancel()
+		_ = v.tab.call(ctx, nil, "closeStreams")
 	}
-	return v.capture("")
+	v.tab.returnCookies()
 }
 
 func (v *visit) navigate() error {
@@ -160,6 +177,7 @@ func (v *visit) noteUnready() {
 		return
 	}
 	v.page.Unready = true
+	v.arriveAt(v.place)
 	v.renewDeadline()
 	_, _ = v.readAnswers() // the wait is the failure to report
 }

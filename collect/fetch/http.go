@@ -24,6 +24,8 @@ type Identity struct {
 	Proxy   *url.URL
 	Guard   Guard
 	Timeout time.Duration
+	// Tabs is how many pages may be open at once.
+	Tabs int
 }
 
 // Client fetches pages without a browser. It is safe for concurrent use.

@@ -34,8 +34,19 @@ type Request struct {
 
 	// SkipActions is how many of a browser's first actions to leave out.
 	SkipActions int
-	// Keys names the items and links in a view, by which scrolling knows its progress.
-	Keys func(page *Page, view []byte) map[uint64]bool
+	// Read says what a view gives, by which a browser knows its progress.
+	Read func(page *Page, view []byte) Reading
+}
+
+// Reading is what one view of a page gives.
+type Reading struct {
+	// Keys names each item and link by its content.
+	Keys map[uint64]bool
+	// Filled has a bit for each field that has a value, and for links.
+	Filled uint64
+	// Unfinished means that a value is a placeholder, such as "Loading…".
+	Unfinished bool
+	IsList     bool
 }
 
 // Page is a site's answer, whatever its status.
@@ -66,6 +77,11 @@ type Page struct {
 	// Served lists the kinds of its own data requests that succeeded, sorted, and Failed those that did not.
 	Served []string        `json:"served,omitempty"`
 	Failed []FailedRequest `json:"failed,omitempty"`
+
+	// GivenUp lists the kinds of request that it was read without.
+	GivenUp []string `json:"given_up,omitempty"`
+	// Lesson, unless 0, names the shortcuts with which it was read.
+	Lesson int `json:"-"`
 
 	Status int         `json:"-"`
 	Header http.Header `json:"-"`

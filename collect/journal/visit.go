@@ -34,6 +34,7 @@ const (
 	ReasonInterstitial = "interstitial"
 	ReasonErrorPage    = "error_page"
 	ReasonRequest      = "request_failed"
+	ReasonPlaceholder  = "placeholder"
 	ReasonEmpty        = "empty"
 	ReasonGuest        = "guest"
 	ReasonUnreadable   = "unreadable"
@@ -72,6 +73,10 @@ type Visit struct {
 	HasWarnings bool `json:"has_warnings,omitzero"`
 	// Unserved lists the kinds of its own requests that failed, and had never been seen to succeed.
 	Unserved []string `json:"unserved,omitempty"`
+	// GivenUp lists those that were still out when it was read.
+	GivenUp []string `json:"given_up,omitempty"`
+	// Lesson is its page's.
+	Lesson int `json:"-"`
 
 	Doubt `json:",inline"`
 	Copy  `json:",inline"`

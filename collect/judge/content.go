@@ -62,6 +62,8 @@ func (t *trial) judgeContent() {
 		v.NotFound = true
 	case isSoft404:
 		v.Fail(journal.ReasonStatus, t.status, "the page says that it was not found")
+	case t.isUnfinished():
+		t.failForNow(journal.ReasonPlaceholder, t.describePlaceholder())
 	case t.isLoginForm():
 		v.Fail(journal.ReasonInterstitial, t.status, "a login form stands in its place; the job may need a login")
 	case mayBeGone && t.leadsToList():

@@ -85,6 +85,8 @@ func (t *trial) read() {
 	v.Truncated = page.Truncated
 	v.Overflowed = page.Overflowed
 	v.Submitted = page.Submitted
+	v.GivenUp = page.GivenUp
+	v.Lesson = page.Lesson
 	if page.URL != t.URL {
 		v.Final = page.URL
 	}

@@ -3,7 +3,6 @@ package judge
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 
@@ -13,6 +12,7 @@ import (
 	"thresh/collect/sitemap"
 	"thresh/collect/urls"
 	"thresh/collect/value"
+	"thresh/pipeline/jsonl"
 )
 
 // Job is what reading and judging need to know of a job.
@@ -44,7 +44,8 @@ func (r *Reader) Parse(page *fetch.Page, view []byte) (*extract.Page, error) {
 
 // Read extracts from every view of a page, and keeps each item and link once. It also returns the last view.
 func (r *Reader) Read(kind *extract.Type, page *fetch.Page) (whole extract.Result, last *extract.Page, err error) {
-	for i, view := range page.Views {
+	var all views
+	for _, view := range page.Views {
 		last, err = r.Parse(page, view)
 		if err != nil {
 			return whole, nil, err
@@ -53,66 +54,50 @@ func (r *Reader) Read(kind *extract.Type, page *fetch.Page) (whole extract.Resul
 		if err != nil {
 			return whole, nil, err
 		}
-		if i > 0 {
-			addEarlierViews(&result, whole, kind)
-		}
 		whole = result
+		if len(page.Views) > 1 {
+			whole = all.add(result, kind)
+		}
 	}
-	if len(page.Views) > 1 {
-		whole.Links = distinctLinks(whole.Links)
+	if len(page.Views) > 1 && kind.Each != nil {
+		whole.Items = slices.DeleteFunc(whole.Items, isSkeleton)
 	}
 	return whole, last, nil
 }
 
-func addEarlierViews(result *extract.Result, earlier extract.Result, kind *extract.Type) {
-	// Rows from the page's own requests, and a page's one item, are complete in the last view.
-	if kind.Each != nil && kind.Each.XHR == "" {
-		result.Items = union(earlier.Items, result.Items)
-	}
-	result.Links = append(earlier.Links, result.Links...)
-	gaveSomething := func(idle extract.Idle) bool { return !slices.Contains(earlier.Idle, idle) }
-	result.Idle = slices.DeleteFunc(result.Idle, gaveSomething)
-}
-
-// union adds a view's rows to those of earlier views. Equal rows are as many as one view shows at once.
-func union(earlier, view []jsontext.Value) []jsontext.Value {
-	counts := make(map[uint64]int, len(view))
-	for _, row := range earlier {
-		counts[xxh3.Hash(row)]++
-	}
-	for _, row := range view {
-		if key := xxh3.Hash(row); counts[key] > 0 {
-			counts[key]--
-		} else {
-			earlier = append(earlier, row)
-		}
-	}
-	return earlier
-}
-
-func distinctLinks(links []extract.Link) []extract.Link {
-	seen := map[[2]string]bool{}
-	return slices.DeleteFunc(links, func(link extract.Link) bool {
-		key := [2]string{link.Type, link.URL}
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
-}
-
-// Keys returns the function by which scrolling sees its progress.
-func (r *Reader) Keys(kind *extract.Type) func(*fetch.Page, []byte) map[uint64]bool {
-	return func(page *fetch.Page, view []byte) map[uint64]bool {
+// Readings returns the function by which a browser sees its progress.
+func (r *Reader) Readings(kind *extract.Type) func(*fetch.Page, []byte) fetch.Reading {
+	return func(page *fetch.Page, view []byte) fetch.Reading {
 		parsed, err := r.Parse(&fetch.Page{URL: page.URL, RenderedFrom: page.RenderedFrom}, view)
 		if err != nil {
-			return nil
+			return fetch.Reading{}
 		}
 		result, _ := parsed.Extract(kind)
+		reading := fetch.Reading{Unfinished: result.HasPlaceholder(), IsList: !kind.IsSingle()}
 		// Rows that lack a required field are progress too.
 		result.Items = append(result.Items, result.Withheld...)
 		result.Links = append(result.Links, result.WithheldLinks...)
-		return KeysOf(&result)
+		reading.Keys = KeysOf(&result)
+		reading.Filled = filledIn(&result, kind)
+		return reading
 	}
+}
+
+// filledIn has a bit for each field that some item has a value for, and one for links to other types.
+func filledIn(result *extract.Result, kind *extract.Type) (filled uint64) {
+	for _, item := range result.Items {
+		bit := uint64(2)
+		for _, value := range jsonl.View(item).ForEach {
+			if !jsonl.Blank(value) && !extract.MayBePlaceholder(value) {
+				filled |= bit
+			}
+			bit <<= 1
+		}
+	}
+	if slices.ContainsFunc(result.Links, func(link extract.Link) bool { return link.Type != kind.Name }) {
+		filled |= 1
+	}
+	return filled
 }
 
 // KeysOf names each item and link of a result by its content.

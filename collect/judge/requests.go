@@ -168,3 +168,18 @@ func (t *trial) judgeHollow() {
 		t.failForNow(journal.ReasonRequest, message)
 	}
 }
+
+// isUnfinished reports whether a browser's page still shows a placeholder, and has a request out or had a value there.
+func (t *trial) isUnfinished() bool {
+	if t.Page.RenderedFrom == "" || t.Accept || !t.visit.HasPlaceholder() {
+		return false
+	}
+	return t.Page.GivenUp != nil || t.known != nil && !t.known.HasPlaceholder()
+}
+
+func (t *trial) describePlaceholder() string {
+	if t.Page.GivenUp == nil {
+		return "a field shows a placeholder, such as \"Loading…\", where it had a value"
+	}
+	return "a field still shows a placeholder, and there is no answer to " + strings.Join(t.Page.GivenUp, " or ")
+}

@@ -50,6 +50,9 @@ func (s *Secrets) maskPage(page *fetch.Page) {
 	}
 	slices.Sort(page.Served)
 	page.Served = slices.Compact(page.Served)
+	for i, kind := range page.GivenUp {
+		page.GivenUp[i] = s.URL(kind)
+	}
 	for i, failed := range page.Failed {
 		page.Failed[i].Kind = s.URL(failed.Kind)
 	}

@@ -1,12 +1,14 @@
 package publish
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
+	"thresh/collect/extract"
 	"thresh/pipeline"
 	"thresh/pipeline/jsonl"
 )
@@ -14,11 +16,15 @@ import (
 // manyValues is how many distinct values make a field's collapse to one a fault. No more are counted.
 const manyValues = 10
 
+const longestFirst = 200
+
 // fieldTally says how often a field has a value, and how many distinct ones.
 type fieldTally struct {
 	pipeline.FieldFill
 	Distinct int `json:"distinct"`
 	values   []uint64
+	// first is the start of its first value, as JSON.
+	first string
 }
 
 type fields []fieldTally
@@ -55,12 +61,19 @@ func (f *fields) add(item gjson.Result) {
 		if hash := xxh3.HashString(value.Raw); !slices.Contains(field.values, hash) {
 			field.values = append(field.values, hash)
 			field.Distinct++
+			field.first = cmp.Or(field.first, strings.Clone(value.Raw[:min(len(value.Raw), longestFirst)]))
 		}
 	})
 }
 
 func (f fields) fills() (fills []pipeline.FieldFill) {
 	for _, field := range f {
+		const fewItems = 3
+		first := gjson.Parse(field.first)
+		isOnly := field.Distinct == 1 && 2*field.Filled > field.Of
+		if isOnly && (extract.IsPlaceholder(first) || field.Filled >= fewItems && extract.MayBePlaceholder(first)) {
+			field.Placeholder = first.String()
+		}
 		fills = append(fills, field.FieldFill)
 	}
 	return fills

@@ -64,6 +64,9 @@ func (t *tally) addPage(stop frontier.Stop, v *journal.Visit) {
 	if stop.Hint != "" && stop.Card != nil && stop.Type.IsSingle() && v.Outcome != journal.Failed && len(v.Items) == 0 {
 		s.EmptyCards++
 	}
+	for _, request := range v.GivenUp {
+		t.addUnanswered(request, v.URL)
+	}
 	if v.Outcome != journal.Fetched || v.Sitemap {
 		return
 	}
@@ -77,6 +80,17 @@ func (t *tally) addPage(stop frontier.Stop, v *journal.Visit) {
 		field.Misfits++
 		field.Example = cmp.Or(field.Example, misfit.Text)
 		field.Reason = cmp.Or(field.Reason, misfit.Reason)
+	}
+}
+
+func (t *tally) addUnanswered(request, page string) {
+	const mostListed = 20
+	s := t.summary
+	at := slices.IndexFunc(s.Unanswered, func(u pipeline.Unanswered) bool { return u.Request == request })
+	if at >= 0 {
+		s.Unanswered[at].Pages++
+	} else if len(s.Unanswered) < mostListed {
+		s.Unanswered = append(s.Unanswered, pipeline.Unanswered{Request: request, Pages: 1, URL: page})
 	}
 }
 
@@ -118,9 +132,15 @@ func (s *Snapshot) Warnings() []string {
 		if fill.Misfits > 0 {
 			warn("field %s: %s did not fit its type and became null, such as %q: %s",
 				fill.Name, words.Count(fill.Misfits, "value"), fill.Example, cmp.Or(fill.Reason, "try regex or map"))
+		} else if fill.Placeholder != "" {
+			warn("field %s is %q in every item, which looks like a placeholder; thresh try shows what a page gives",
+				fill.Name, fill.Placeholder)
 		} else if fill.Filled == 0 {
 			warn("field %s is empty in every item; thresh try shows what a page gives", fill.Name)
 		}
+	}
+	for _, u := range s.Summary.Unanswered {
+		warn("gave up waiting for %s on %s, such as %s", u.Request, words.Count(u.Pages, "page"), u.URL)
 	}
 	for _, field := range slices.Sorted(maps.Keys(s.tally.lacking)) {
 		warn("left out %s without %s", words.Count(s.tally.lacking[field], "item"), field)
