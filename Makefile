@@ -3,10 +3,11 @@ LINTER = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # The rivals' sources, for make bench. Without them it times thresh alone.
 PEERS ?= ../shared/peers
 FUZZTIME ?= 10s
+FRAMEWORKS = cmd/thresh/testdata/frameworks
 
 export CGO_ENABLED = 0
 
-.PHONY: build browser demo test test-race test-llama test-wiki fuzz lint bench dist
+.PHONY: build browser demo test test-race test-llama test-wiki frameworks test-frameworks fuzz lint bench dist
 
 build:
 	go build -trimpath -o bin/ ./cmd/thresh
@@ -33,6 +34,13 @@ test-wiki: browser
 	@test -d /usr/share/mediawiki || .ci/install mediawiki php-cli php-sqlite3
 	THRESH_MEDIAWIKI=/usr/share/mediawiki go test -count=1 -v -run MediaWiki ./cmd/thresh
 
+# The shops in React, Vue and Next, for test-frameworks and bench. They need Node 20 or later.
+frameworks:
+	cd $(FRAMEWORKS) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund && npm run build
+
+test-frameworks: browser frameworks
+	THRESH_FRAMEWORKS="$(CURDIR)/$(FRAMEWORKS)" go test -count=1 -timeout 30m -v -run Frameworks $(TESTFLAGS) ./cmd/thresh
+
 fuzz:
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
@@ -45,7 +53,7 @@ lint:
 	go run $(LINTER) run ./...
 
 bench: build browser
-	go run ./cmd/bench -thresh bin/thresh -peers "$(PEERS)" -only "$(ONLY)"
+	go run ./cmd/bench -thresh bin/thresh -peers "$(PEERS)" -frameworks $(FRAMEWORKS) -only "$(ONLY)"
 
 dist:
 	rm -rf dist

@@ -18,14 +18,18 @@ import (
 const rawFile = "data/job/raw.jsonl"
 
 func (b *bench) shopJob(start, render string) {
+	wait := "wait: '#ready', "
+	if b.withoutWait {
+		wait = ""
+	}
 	b.job(`collect:
   start: %s
   render: %s
   pace: 0
   pages:
-    list: {wait: '#ready', follow: {list: a.page, item: a.item}}
-    item: {wait: '#ready', fields: {title: h1.title, price: .price, sku: .sku, stock: .stock}}
-`, start, render)
+    list: {%[3]sfollow: {list: a.page, item: a.item}}
+    item: {%[3]sfields: {title: h1.title, price: .price, sku: .sku, stock: .stock}}
+`, start, render, wait)
 }
 
 // checkProducts ends the benchmark unless a file has each product once, with the right values.
@@ -61,33 +65,48 @@ func (b *bench) firstNight(shop *httptest.Server, render string, count int) meas
 	return b.threshOnce("collect")
 }
 
-// race times thresh and a peer on the same shop, four pages at a time.
-func (b *bench) race(render string, count int, peer string, target float64, command ...string) measurement {
-	shop := newShop(false)
-	defer shop.Close()
-	crawl := func() measurement { return b.firstNight(shop, render, count) }
-	ours := b.row(fmt.Sprintf("thresh, %d pages", count), count, b.median(crawl))
-	if !slices.Contains(command, "") {
-		env := []string{
-			"START=" + startOf(shop, render, count),
-			"C=4",
-			"OUT=peer.jsonl",
-			"XFLAGS=--in-process-gpu --enable-features=NetworkServiceInProcess2",
-		}
-		b.ratio(peer, b.row(peer, count, b.median(func() measurement {
-			defer b.checkProducts("peer.jsonl", count)
-			return b.measure(env, command[0], command[1:]...)
-		})), ours, target)
+// timePeer times a peer's crawl, four pages at a time, and checks its records.
+func (b *bench) timePeer(start string, count int, command ...string) measurement {
+	env := []string{
+		"START=" + start,
+		"C=4",
+		"OUT=peer.jsonl",
+		"XFLAGS=--in-process-gpu --enable-features=NetworkServiceInProcess2",
 	}
-	return ours
+	return b.median(func() measurement {
+		defer b.checkProducts("peer.jsonl", count)
+		return b.measure(env, command[0], command[1:]...)
+	})
 }
 
 func (b *bench) collectJS() {
-	ours := b.race("browser", 200, "tuned Crawlee", 4, "node", b.peers.crawlee(), "puppeteer", "tuned")
-	b.verdict(ours.memory < 500, "%d MB; the target is under 500", ours.memory)
+	const count, peer = 200, "tuned Crawlee"
+	shop := newShop(false)
+	defer shop.Close()
+	crawl := func() measurement { return b.firstNight(shop, "browser", count) }
+	waiting := b.row("thresh, 200 pages, with wait", count, b.median(crawl))
+	b.withoutWait = true
+	plain := b.row("thresh, 200 pages, defaults", count, b.median(crawl))
+	b.withoutWait = false
+	if crawlee := b.peers.crawlee(); crawlee != "" {
+		timed := b.timePeer(startOf(shop, "browser", count), count, "node", crawlee, "puppeteer", "tuned")
+		theirs := b.row(peer, count, timed)
+		b.ratio(peer+", with wait", theirs, waiting, 4.5)
+		b.ratio(peer+", by default", theirs, plain, 4)
+	}
+	b.verdict(plain.memory < 500, "%d MB; the target is under 500", plain.memory)
 }
 
-func (b *bench) collectStatic() { b.race("http", 3000, "Colly", 2, b.peers.colly(), "colly") }
+func (b *bench) collectStatic() {
+	const count, peer = 3000, "Colly"
+	shop := newShop(false)
+	defer shop.Close()
+	crawl := func() measurement { return b.firstNight(shop, "http", count) }
+	ours := b.row("thresh, 3000 pages", count, b.median(crawl))
+	if colly := b.peers.colly(); colly != "" {
+		b.ratio(peer, b.row(peer, count, b.timePeer(startOf(shop, "http", count), count, colly, "colly")), ours, 2)
+	}
+}
 
 func (b *bench) collectSecondNight() {
 	const count = 3000

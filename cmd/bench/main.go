@@ -16,9 +16,16 @@ import (
 
 // bench is one run of the benchmark.
 type bench struct {
+	// withoutWait leaves wait out of the shop's job.
+	withoutWait bool
+
 	thresh string
 	peers  peers
 	runs   int
+	// frameworks is the folder of the React, Vue and Next shops.
+	frameworks string
+	// server is the process of the present scenario's site, if it has one. It is neither measured nor ended.
+	server int
 	// dir is the present scenario's scratch folder.
 	dir   string
 	table *tabwriter.Writer
@@ -29,6 +36,7 @@ var scenarios = []struct {
 	run  func(*bench)
 }{
 	{"collect-js", (*bench).collectJS},
+	{"collect-frameworks", (*bench).collectFrameworks},
 	{"collect-static", (*bench).collectStatic},
 	{"collect-second-night", (*bench).collectSecondNight},
 	{"collect-scale", (*bench).collectScale},
@@ -45,14 +53,16 @@ func main() {
 	log.SetFlags(0)
 	thresh := flag.String("thresh", "bin/thresh", "the binary to time")
 	peersDir := flag.String("peers", "", "the folder of the peers' sources; without it, thresh is timed alone")
+	frameworksDir := flag.String("frameworks", "cmd/thresh/testdata/frameworks", "where make frameworks builds")
 	only := flag.String("only", "", "a regular expression that picks scenarios")
 	runs := flag.Int("runs", 3, "runs of each short measurement; the median is shown")
 	flag.Parse()
 
 	b := &bench{
-		thresh: must(filepath.Abs(*thresh)),
-		runs:   *runs,
-		table:  tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0),
+		thresh:     must(filepath.Abs(*thresh)),
+		runs:       *runs,
+		frameworks: *frameworksDir,
+		table:      tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0),
 	}
 	b.peers = peers{source: *peersDir, built: filepath.Join(filepath.Dir(b.thresh), "peers")}
 	adoptOrphans()

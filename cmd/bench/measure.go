@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -30,21 +29,22 @@ type measurement struct {
 // adoptOrphans makes a browser's processes ours when their parent exits, so that their CPU is counted.
 func adoptOrphans() { check(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)) }
 
-func descendants(pid int) (pids []int) {
+func (b *bench) descendants(pid int) (pids []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		text, _ := os.ReadFile(list)
 		for field := range strings.FieldsSeq(string(text)) {
-			child, _ := strconv.Atoi(field)
-			pids = append(append(pids, child), descendants(child)...)
+			if child, _ := strconv.Atoi(field); child != b.server {
+				pids = append(append(pids, child), b.descendants(child)...)
+			}
 		}
 	}
 	return pids
 }
 
-func (m *measurement) sample() {
+func (m *measurement) sample(pids []int) {
 	kilobytes := map[string]int{}
-	for _, pid := range descendants(os.Getpid()) {
+	for _, pid := range pids {
 		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
 		for line := range strings.Lines(string(text)) {
 			fields := strings.Fields(line)
@@ -60,6 +60,18 @@ func childCPU() float64 {
 	var usage syscall.Rusage
 	check(syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
+// reap ends what a command left behind, and waits for it so that its CPU is counted.
+func (b *bench) reap() {
+	for pids := b.descendants(os.Getpid()); len(pids) > 0; pids = b.descendants(os.Getpid()) {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		for _, pid := range pids {
+			_, _ = syscall.Wait4(pid, nil, 0, nil)
+		}
+	}
 }
 
 // measure runs a command in the scratch folder, start-up included. Its output is discarded.
@@ -79,17 +91,12 @@ func (b *bench) measure(env []string, program string, args ...string) (m measure
 	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
 		select {
 		case <-time.After(pause):
-			m.sample()
+			m.sample(b.descendants(os.Getpid()))
 		case err := <-done:
 			if err != nil {
 				log.Fatalf("%s %v: %v\n%s", program, args, err, &stderr)
 			}
-			for _, pid := range descendants(os.Getpid()) {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			}
-			for err := error(nil); !errors.Is(err, syscall.ECHILD); {
-				_, err = syscall.Wait4(-1, nil, 0, nil)
-			}
+			b.reap()
 			m.cpu = childCPU() - before
 			return m
 		}

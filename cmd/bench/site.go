@@ -13,16 +13,14 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"thresh/cmd/bench/frameworks"
 )
 
 // product is what every crawler must extract for a product's number.
 func product(n int) [4]string {
-	return [4]string{
-		fmt.Sprint("Product ", n),
-		fmt.Sprintf("$%d.%02d", 5+n%500, n%100),
-		fmt.Sprintf("SKU-%06d", n),
-		fmt.Sprint(n*7%90, " in stock"),
-	}
+	p := frameworks.ProductOf(n)
+	return [4]string{p.Title, p.Price, p.SKU, p.Stock}
 }
 
 func prose(random *rand.Rand, count int) string {

@@ -1,0 +1,3 @@
+import '../../../../public/product.css';
+
+export { default } from '../../../../shared/Details.jsx';

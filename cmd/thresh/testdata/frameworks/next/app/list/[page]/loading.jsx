@@ -1,0 +1,3 @@
+export default function Loading() {
+  return <h1>Products</h1>;
+}
