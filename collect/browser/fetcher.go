@@ -23,6 +23,9 @@ type Order struct {
 // isPlain reports whether the page is only to be loaded and read.
 func (o Order) isPlain() bool { return o.Recipe.Actions == nil && !o.Recipe.Scrolls() && !o.isLogin }
 
+// allowsHaste reports whether the page may take shortcuts. Answers that are kept need the Network domain throughout.
+func (o Order) allowsHaste() bool { return o.isPlain() && o.XHR == nil }
+
 // Fetcher returns a way to get pages by an order. Each page holds its tab until it is closed,
 // even with an error. A nil page means that there is no browser at all.
 func (p *Pool) Fetcher(order Order) fetch.Fetcher {

@@ -15,12 +15,10 @@
     Object.defineProperty(ServiceWorkerContainer.prototype, 'ready', { get: async () => registration });
   }
   if (window !== top) return;
-  const { begin, drop, end, run, during, hash, nameOf, kindAt, later, hop, isPending } = __threshWork;
+  const { begin, drop, end, run, during, hash, nameOf, kindAt, later, hop, isPending, wrap } = __threshWork;
   const { Proxy, Reflect: { construct, apply: call }, requestAnimationFrame: nextFrame } = window;
   const listen = EventTarget.prototype.addEventListener;
 
-  // A proxy keeps the name, length and native look of what it wraps.
-  const wrap = (owner, name, apply) => { if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply }); };
   const wrapClass = (name, make) => { if (window[name]) window[name] = new Proxy(window[name], { construct: make }); };
   const endOn = (target, work, ...types) => { for (const type of types) listen.call(target, type, () => end(work)); };
   const state = { needsFrames: false, animates: false, hearsScroll: false, keepsInView: false, streams: new Set() };

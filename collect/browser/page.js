@@ -3,8 +3,7 @@
 (() => {
   if (window !== top) return;
   const { Promise, MutationObserver } = window;
-  const { later, cancel, begin, run, restart } = __threshWork;
-  const sleep = ms => new Promise(done => later(done, ms));
+  const { later, sleep, cancel, begin, run, restart } = __threshWork;
   const everything = { childList: true, subtree: true, characterData: true };
 
   // soon acts once the call has returned: if it left the page first, the call would be made again.

@@ -2,14 +2,12 @@
 // fare, which needs no Network domain; judging them is done in Go.
 (() => {
   if (window !== top) return;
-  const { URL, URLSearchParams, FormData, Headers, Request, Proxy, JSON: { parse, stringify }, Date: { now } } = window;
-  const { begin: beginWork, end: endWork, during, hash, kindOf } = __threshWork;
+  const { URL, URLSearchParams, FormData, Headers, Request, JSON: { parse, stringify }, Date: { now } } = window;
+  const { begin: beginWork, end: endWork, during, hash, kindOf, wrap } = __threshWork;
   const MOST_UNREPORTED = 2000, SMALL_ANSWER = 16384;
   const unreported = new Set(), ignored = new WeakSet(), works = new WeakMap();
   let count = 0;
 
-  // A proxy keeps the name, length and native look of what it wraps.
-  const wrap = (owner, name, apply) => { owner[name] = new Proxy(owner[name], { apply }); };
   const quietly = work => { try { return work(); } catch { return undefined; } };
 
   const bustsCache = (name, value) => /^(_|draw|no_?cache|cache_?bust(er)?)$/i.test(name)
@@ -99,7 +97,7 @@
     return entry ? during(promise, moreOf(entry)) : promise;
   };
   for (const name of ['json', 'text', 'arrayBuffer', 'blob', 'bytes', 'formData']) {
-    if (Response.prototype[name]) wrap(Response.prototype, name, reading);
+    wrap(Response.prototype, name, reading);
   }
   const handOn = (derive, self, args) => {
     const derived = derive.apply(self, args), entry = entryOf.get(self);

@@ -1,10 +1,9 @@
 // Runs in each document before its own scripts. It says when the page is at rest, and brings its lazy parts into view.
 (() => {
   if (window !== top) return;
-  const { isBusy, hurry, report, next, hop, now, later, notify } = __threshWork;
+  const { isBusy, hurry, report, next, hop, now, sleep, notify } = __threshWork;
   const { state, unseen, awaitFrame, notice } = __threshHooks;
-  const { MutationObserver, Promise } = window;
-  const sleep = ms => new Promise(done => later(done, ms));
+  const { MutationObserver } = window;
   const everything = { childList: true, subtree: true, characterData: true };
   // A page that is watched is read at most this often.
   const BETWEEN_READINGS = 40;

@@ -110,7 +110,7 @@ func (v *visit) status() int {
 }
 
 func (v *visit) run() error {
-	isHasty := v.isPlain() && v.shortcuts.hasty && v.XHR == nil
+	isHasty := v.allowsHaste() && v.shortcuts.hasty
 	if err := cmp.Or(v.tab.borrowCookies(v.step), v.tab.watchNetwork(v.step, !isHasty)); err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (v *visit) readWhenWhole() error {
 	patient := v.patientRules()
 	patient.selector = textOf(v.Recipe.Wait)
 	hasty := patient
-	if v.isPlain() && v.XHR == nil {
+	if v.allowsHaste() {
 		hasty.Skips = v.shortcuts.all()
 		hasty.Quiet = 0
 	}
@@ -68,10 +68,10 @@ func (v *visit) readWhenWhole() error {
 		return err
 	}
 	c.hasty = len(c.moments) - 1
-	c.trusted = v.isPlain() && v.XHR == nil && v.shortcuts.trust(c.last().Reading, &v.state)
+	c.trusted = v.allowsHaste() && v.shortcuts.trust(c.last().Reading, &v.state)
 	if !c.trusted {
 		patient.selector = ""
-		if err := v.waitForAll(c, patient, hasty.Quiet == 0); err != nil {
+		if err := v.waitForAll(c, patient); err != nil {
 			return err
 		}
 	}
@@ -87,14 +87,14 @@ func (v *visit) readWhenWhole() error {
 	return err
 }
 
-func (v *visit) waitForAll(c *course, patient rules, wasHasty bool) error {
+func (v *visit) waitForAll(c *course, patient rules) error {
 	mayFillIn := v.shortcuts.viewsMatter && len(v.state.Lazy) > 0 && !v.Recipe.Scrolls()
 	if v.shortcuts.lacks(c.last().Reading) && !mayFillIn {
 		patient.Skips = nil // nothing is known to be needless for a page that is unlike the others
-	} else if wasHasty && !v.shortcuts.audit {
+	} else if v.allowsHaste() && !v.shortcuts.audit {
 		patient.Skips = v.shortcuts.all()
 	}
-	if wasHasty {
+	if v.allowsHaste() {
 		if err := v.tab.watchNetwork(v.step, true); err != nil {
 			return err
 		}

@@ -2,7 +2,7 @@
 // Each piece has a kind, which is the same on every page that does the like, so that a crawl can learn what to wait for.
 (() => {
   if (window !== top) return;
-  const { setTimeout: later, clearTimeout: cancel, MessageChannel, Promise, URL, decodeURIComponent } = window;
+  const { setTimeout: later, clearTimeout: cancel, MessageChannel, Promise, Proxy, URL, decodeURIComponent } = window;
   const now = performance.now.bind(performance);
   // Work that has come round more often than this is a poll or, if it begins itself directly, a loop.
   const MOST_ROUNDS = 4, MOST_KINDS = 200;
@@ -99,6 +99,9 @@
     }
   }
 
+  // A proxy keeps the name, length and native look of what it wraps.
+  const wrap = (owner, name, apply) => { if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply }); };
+  const sleep = ms => new Promise(done => later(done, ms));
   // next resolves when any work ends, or after a while.
   const next = ms => new Promise(done => {
     const timer = later(() => wake?.(), ms);
@@ -136,6 +139,7 @@
 
   Object.defineProperty(window, '__threshWork', { value: {
     begin, drop, end, run, during, isBusy, hurry, report, restart, next, hop, hash, nameOf, kindOf, kindAt, now, later, cancel,
+    wrap, sleep,
     notify: () => wake?.(),
     isPending: work => pending.has(work),
   } });
